@@ -1,0 +1,1 @@
+"""Terrain, pits, moments, and the matchers that pick the eyes."""

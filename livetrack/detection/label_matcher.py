@@ -1,0 +1,125 @@
+"""The paper's matchers: pairs of pits, judged by the labels around each with a Bayes classifier."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.detection import terrain
+from livetrack.detection.descriptors import histogram_descriptor, hu_descriptor, sample_patches
+from livetrack.detection.matcher import Match, pit_pairs
+from livetrack.detection.patches import Pair, Patch
+from livetrack.detection.search import PYRAMID_STEP, Level, pyramid, tiles
+from livetrack.images import Array
+
+Descriptor = Callable[[Array], Array]
+DESCRIPTORS: dict[str, Descriptor] = {"hu": hu_descriptor, "histogram": histogram_descriptor}
+CLASSES = ("right", "left", "other")
+
+# Labels depend on scale, so each level looks only for eyes about this far apart.
+_LEAST_APART_PX = 23.0
+_MOST_APART_PX = _LEAST_APART_PX * PYRAMID_STEP * 1.08
+_MOST_ROLL = np.radians(33)
+_SIGMA_PX, _RADIUS_PX = 0.8, 2
+# As shares of the picture's mean slope, so that a change of light changes no label.
+_LEAST_SLOPE, _LEAST_CURVATURE, _LEAST_PIT_CURVATURE = 0.1, 0.03, 0.08
+_PITS_PER_TILE = 260
+_REGION = Patch(76, 52, 28.0, 37.5 + 25.5j)
+_COST_PER_EYE_DISTANCE_MOVED = 6.0
+
+
+class Candidates(NamedTuple):
+    """Pairs of points in the image, (pair, eye), and the labels around them, (eye, pair, point)."""
+
+    eyes: Array
+    patches: Array
+
+
+def label_and_pits(image: Array) -> tuple[Array, Array]:
+    """The labels of a grey image, and its most sharply curved pits."""
+    layers = terrain.survey(np.pad(image, _RADIUS_PX, "edge"), _SIGMA_PX, _RADIUS_PX)
+    slope = max(float(abs(layers[: terrain.FY + 1]).mean()) * 2, 0.05)
+    labels = terrain.labels(layers, _LEAST_SLOPE * slope, _LEAST_CURVATURE * slope)[0]
+    points, curvatures = terrain.pits(layers, _LEAST_PIT_CURVATURE * slope, _RADIUS_PX)
+    points = points[np.argsort(-curvatures, kind="stable")] - _RADIUS_PX * (1 + 1j)
+    # Neighbouring pixels often point at the same minimum.
+    _, first = np.unique(np.round(points / 2), return_index=True)
+    return labels, points[np.sort(first)[:_PITS_PER_TILE]]
+
+
+def _patches(labels: Array, eyes: Array) -> Array:
+    axes = eyes[:, 1] - eyes[:, 0]
+    return np.array([sample_patches(labels, centres, axes) for centres in eyes.T])
+
+
+def _candidates_in(tile: Level) -> Candidates:
+    labels, points = label_and_pits(tile.image)
+    apart = points - points[:, None]
+    distance_px = abs(apart)
+    level_enough = apart.real > np.cos(_MOST_ROLL) * distance_px
+    pairs = np.argwhere(
+        level_enough & (distance_px > _LEAST_APART_PX) & (distance_px < _MOST_APART_PX)
+    )
+    return Candidates(tile.to_image(points[pairs]), _patches(labels, points[pairs]))
+
+
+def candidates(image: Array, least_px: float, most_px: float) -> Iterator[Candidates]:
+    for level in pyramid(image, least_px / _LEAST_APART_PX):
+        if _LEAST_APART_PX * level.pixel_px < most_px and level.image.shape[1] > _LEAST_APART_PX:
+            yield from map(_candidates_in, tiles(level, overlap_px=round(1.4 * _MOST_APART_PX)))
+
+
+class Mixture:
+    """Gaussians, each held as the affine map that whitens it and the log of its peak."""
+
+    def __init__(self, arrays: Mapping[str, Array], name: str) -> None:
+        self._whiten, self._shift = arrays[f"{name}_whiten"], arrays[f"{name}_shift"]
+        self._log_peaks = arrays[f"{name}_log_peaks"]
+
+    def squared_distances(self, vectors: Array) -> Array:
+        """The squared Mahalanobis distance of each vector to each component: equation 7."""
+        white = (vectors @ self._whiten - self._shift).reshape(
+            len(vectors), len(self._log_peaks), -1
+        )
+        return np.asarray(np.einsum("vcn,vcn->vc", white, white))
+
+    def log_density(self, vectors: Array) -> Array:
+        return np.asarray((self._log_peaks - self.squared_distances(vectors) / 2).max(axis=1))
+
+
+class LabelMatcher:
+    def __init__(self, descriptor: Descriptor, arrays: Mapping[str, Array]) -> None:
+        self._descriptor = descriptor
+        self._right, self._left, self._other = (Mixture(arrays, name) for name in CLASSES)
+        self._gain, self._bias = arrays["calibration"].tolist()
+
+    def logits(self, patches: Array) -> Array:
+        """Each eye's likelihood ratio against non-eye, summed over the pair and calibrated."""
+        right, left = map(self._descriptor, patches)
+        ratio = self._right.log_density(right) - self._other.log_density(right)
+        ratio += self._left.log_density(left) - self._other.log_density(left)
+        return np.asarray(self._gain * ratio + self._bias)
+
+    def _best(self, found: Candidates, costs: Array | float = 0.0) -> Match:
+        logits = self.logits(found.patches)
+        best = np.argmax(logits - costs)
+        return Match(Pair(*found.eyes[best].tolist()), float(logits[best]))
+
+    def search(self, image: Array, least_px: float, most_px: float) -> Match | None:
+        matches = [
+            self._best(found) for found in candidates(image, least_px, most_px) if len(found.eyes)
+        ]
+        return max(matches, key=lambda match: match.logit, default=None)
+
+    def follow(self, image: Array, predicted: Pair) -> Match | None:
+        frame = predicted.frame()
+        labels, points = label_and_pits(_REGION.cut(image, [frame], 4))
+        right, left = pit_pairs(points, _REGION.eye_distance_px, 0.2)
+        # The prediction stays a candidate, since a shut eye may have no pit.
+        stay = _REGION.anchor + np.array([[-0.5, 0.5]]) * _REGION.eye_distance_px
+        eyes = np.vstack((stay, np.column_stack((points[right], points[left]))))
+        local = _REGION.to_frame(eyes)
+        costs = _COST_PER_EYE_DISTANCE_MOVED * abs(local.mean(axis=1))
+        return self._best(
+            Candidates(frame.origin + frame.axis * local, _patches(labels, eyes)), costs
+        )

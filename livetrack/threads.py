@@ -1,0 +1,41 @@
+"""Keeping small matrix products on one thread: BLAS would spin others that only get in the way."""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+import cv2
+from threadpoolctl import ThreadpoolController
+
+Parameters = ParamSpec("Parameters")
+Value = TypeVar("Value")
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+def on_one_thread(function: Callable[Parameters, Value]) -> Callable[Parameters, Value]:
+    """Limits BLAS during the call only, so that the user's own code keeps its threads."""
+
+    @wraps(function)
+    def limited(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Value:
+        # threadpoolctl's own context manager would add a tenth to a tracked frame.
+        before = [(blas, count) for blas in _blas_libraries() if (count := blas.num_threads) != 1]
+        for blas, _ in before:
+            blas.set_num_threads(1)
+        try:
+            return function(*args, **kwargs)
+        finally:
+            for blas, count in before:
+                blas.set_num_threads(count)
+
+    return limited
+
+
+def use_one_thread() -> None:
+    """For worker processes, which are ours alone."""
+    cv2.setNumThreads(1)
+    for blas in _blas_libraries():
+        blas.set_num_threads(1)
