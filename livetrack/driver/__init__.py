@@ -1,0 +1,1 @@
+"""Closures, PERCLOS and attention, in seconds of source time."""

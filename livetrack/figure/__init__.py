@@ -1,0 +1,1 @@
+"""The eye figure: slit projections, eyelid and corner classes, and the sketch."""

@@ -1,0 +1,87 @@
+"""Slit projections of the upper eyelid and the inner corner.
+
+Every eye is first resampled to one width, with its corners level and the inner one on the right.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from livetrack.detection.patches import Frame, Patch
+from livetrack.images import Array, resample
+
+EYE_WIDTH_PX = 50
+PATCH = Patch(80, 60, EYE_WIDTH_PX, 37.5 + 38j)
+INNER_CORNER = PATCH.anchor + EYE_WIDTH_PX / 2
+
+STRIPS = 5
+STRIP_WIDTH_PX = EYE_WIDTH_PX // STRIPS
+STRIP_X = PATCH.anchor.real + (np.arange(STRIPS) - STRIPS // 2) * STRIP_WIDTH_PX
+# A lid arches, so each strip tries orientations around the usual one there. Positive is clockwise.
+ORIENTATIONS_DEG = np.array([-27, -13, 1, 15, 31])[:, None] + np.arange(-16, 17, 4)
+# Rows above and below the lash line that a profile keeps.
+PROFILE_OFFSETS_PX = np.arange(-19, 7)
+_USUAL_PEAK_Y = PATCH.anchor.imag - np.array([6.0, 10.0, 11.5, 10.5, 6.0])
+_ROWS = np.arange(PATCH.height_px)
+_NEAR_LID = np.exp(-(((_ROWS - _USUAL_PEAK_Y[:, None]) / 9) ** 2)).astype(np.float32)
+
+_RAYS = INNER_CORNER + np.outer(np.exp(2j * np.pi * np.arange(24) / 24), np.arange(12) * 1.15 + 1)
+
+
+def _slit_maps() -> tuple[Array, Array]:
+    along = np.arange(STRIP_WIDTH_PX) - (STRIP_WIDTH_PX - 1) / 2
+    slopes = np.tan(np.radians(ORIENTATIONS_DEG))
+    x = STRIP_X[:, None, None, None] + along[:, None]
+    y = _ROWS + slopes[:, :, None, None] * along[:, None]
+    maps = np.array(np.broadcast_arrays(x, y), np.float32).reshape(2, -1, len(_ROWS))
+    return maps[0], maps[1]
+
+
+_SLIT_X, _SLIT_Y = _slit_maps()
+
+
+class LidSlits(NamedTuple):
+    orientations_deg: Array
+    peaks: Array  # The lash line's height over the corners in each strip, in eye widths.
+    profiles: Array  # (strip, offset): the projection around the peak.
+
+
+def eye_frame(inner: complex, outer: complex, is_left: bool) -> Frame:
+    return Frame((inner + outer) / 2, outer - inner if is_left else inner - outer, is_left)
+
+
+def eye_patch(image: Array, inner: complex, outer: complex, is_left: bool) -> Array:
+    """As shares of the skin's own tone, so that a faint crease counts alike on any skin."""
+    patch = PATCH.cut(image, [eye_frame(inner, outer, is_left)], 3).astype(np.float32)
+    return np.asarray(4 * (patch / (np.percentile(patch[16:, 10:66], 80) + 2) - 0.8), np.float32)
+
+
+def _sobel(patch: Array, dx: int, dy: int) -> Array:
+    return cv2.Sobel(patch, cv2.CV_32F, dx, dy, scale=0.25)
+
+
+def lid_slits(patch: Array) -> LidSlits:
+    """In each strip, the projection of the vertical Sobel edges that has the largest variance."""
+    samples = resample(_sobel(patch, 0, 1), _SLIT_X, _SLIT_Y)
+    projections = samples.reshape(STRIPS, -1, STRIP_WIDTH_PX, len(_ROWS)).mean(axis=2)
+    strips = np.arange(STRIPS)
+    best = (projections * _NEAR_LID[:, None]).var(axis=2).argmax(axis=1)
+    chosen = projections[strips, best]
+    # The peak is the step from skin to lashes. A centroid moves smoothly where two rows tie.
+    weights = (np.maximum(-chosen, 0) * _NEAR_LID) ** 6 + 1e-12 * _NEAR_LID
+    peaks_y = weights @ _ROWS / weights.sum(axis=1)
+    profiles = [
+        np.interp(y + PROFILE_OFFSETS_PX, _ROWS, row)
+        for y, row in zip(peaks_y, chosen, strict=True)
+    ]
+    peaks = (PATCH.anchor.imag - peaks_y) / EYE_WIDTH_PX
+    return LidSlits(ORIENTATIONS_DEG[strips, best], peaks, np.array(profiles, np.float32))
+
+
+def corner_slits(patch: Array) -> Array:
+    """Edges along rays from the inner corner, (ray, step), as horizontal + i vertical Sobel."""
+    across, down = (
+        resample(_sobel(patch, *order), _RAYS.real, _RAYS.imag) for order in ((1, 0), (0, 1))
+    )
+    return np.asarray(across + 1j * down)

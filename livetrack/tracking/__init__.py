@@ -1,0 +1,1 @@
+"""Following one person from frame to frame."""
