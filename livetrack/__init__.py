@@ -1,0 +1,78 @@
+"""Real-time webcam eye tracking and driver awareness.
+
+tracker = livetrack.Tracker()
+with livetrack.open_source(0) as frames:
+    for frame in frames:
+        print(tracker.update(frame.image, frame.time_s))
+"""
+
+from livetrack.capture.opening import open_source
+from livetrack.capture.source import Source
+from livetrack.config import Config
+from livetrack.config_file import load_config
+from livetrack.driver.monitor import DriverMonitor
+from livetrack.errors import (
+    ConfigError,
+    DataError,
+    ImageError,
+    LivetrackError,
+    ModelError,
+    OutputError,
+    SourceError,
+)
+from livetrack.loop import Replay, replay
+from livetrack.output.overlay import draw
+from livetrack.results import (
+    Corner,
+    DriverState,
+    Event,
+    EventType,
+    Eye,
+    Eyelid,
+    EyeState,
+    Frame,
+    Gaze,
+    Head,
+    Point,
+    Reason,
+    Region,
+    Result,
+)
+from livetrack.summary import Summary
+from livetrack.tracking.still import detect
+from livetrack.tracking.tracker import Tracker
+
+__all__ = [
+    "Config",
+    "ConfigError",
+    "Corner",
+    "DataError",
+    "DriverMonitor",
+    "DriverState",
+    "Event",
+    "EventType",
+    "Eye",
+    "EyeState",
+    "Eyelid",
+    "Frame",
+    "Gaze",
+    "Head",
+    "ImageError",
+    "LivetrackError",
+    "ModelError",
+    "OutputError",
+    "Point",
+    "Reason",
+    "Region",
+    "Replay",
+    "Result",
+    "Source",
+    "SourceError",
+    "Summary",
+    "Tracker",
+    "detect",
+    "draw",
+    "load_config",
+    "open_source",
+    "replay",
+]

@@ -1,0 +1,1 @@
+"""Files, cameras and streams in; recordings out."""

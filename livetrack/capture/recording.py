@@ -1,0 +1,113 @@
+"""livetrack's own recordings: raw frames with their true times, blind spells and keys."""
+
+import json
+import logging
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+
+from livetrack.capture import matroska
+from livetrack.capture.source import Source
+from livetrack.config import RecordConfig
+from livetrack.errors import OutputError, SourceError
+from livetrack.images import MAX_PIXELS, checked
+from livetrack.results import Frame
+
+_log = logging.getLogger("livetrack")
+
+FORMAT_VERSION = 1
+_APPLICATION = "livetrack recording"
+_HEADER_WITHIN_BYTES = 512
+_MOST_CLUSTER_BYTES = 4 * MAX_PIXELS
+_SCAN_BYTES = 2**20
+
+
+def encode_header(width_px: int, height_px: int, config: RecordConfig) -> bytes:
+    return matroska.header(f"{_APPLICATION} {FORMAT_VERSION}", width_px, height_px, config.lossless)
+
+
+def encode_frame(frame: Frame, config: RecordConfig) -> bytes:
+    picture = b""
+    if frame.image is not None:
+        options = [] if config.lossless else [cv2.IMWRITE_JPEG_QUALITY, config.jpeg_quality]
+        ok, encoded = cv2.imencode(".png" if config.lossless else ".jpg", frame.image, options)
+        if not ok:
+            raise OutputError("this OpenCV cannot encode the frames; reinstall opencv-python")
+        picture = encoded.tobytes()
+    note = json.dumps({"index": frame.index, "time_s": frame.time_s, "set_ahead": frame.set_ahead})
+    checksum = zlib.crc32(picture, zlib.crc32(note.encode()))
+    return matroska.cluster(frame.time_s, checksum.to_bytes(4) + note.encode(), picture)
+
+
+def _decode_frame(cluster_body: bytes) -> Frame | None:
+    signed_note, picture = matroska.split_cluster(cluster_body)
+    checksum, note = int.from_bytes(signed_note[:4]), signed_note[4:]
+    if not note or zlib.crc32(picture, zlib.crc32(note)) != checksum:
+        return None
+    image = cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_ANYCOLOR) if picture else None
+    fields = json.loads(note)
+    image = None if image is None else checked(image)
+    return Frame(image, fields["time_s"], fields["index"], fields["set_ahead"])
+
+
+def recording_version(path: Path) -> int | None:
+    """The format version, or None for any other file."""
+    with path.open("rb") as file:
+        start = file.read(_HEADER_WITHIN_BYTES)
+    # The name must stand as both muxer and writer; a converted copy keeps at most one.
+    versions = re.findall(rb"%s (\d+)" % _APPLICATION.encode(), start)
+    return int(versions[0]) if len(versions) == 2 else None
+
+
+class Recording(Source):
+    def __init__(self, path: Path, version: int) -> None:
+        super().__init__(str(path))
+        if version > FORMAT_VERSION:
+            raise SourceError(f"{path} is a recording of format {version}; upgrade livetrack")
+        self._file = path.open("rb")
+
+    def _read(self) -> Iterator[Frame]:
+        file, last, damaged = self._file, None, False
+        while _seek_cluster(file):
+            start = file.tell()
+            size = matroska.size_of(file.read(matroska.CLUSTER_HEAD_BYTES))
+            frame = _decode_frame(file.read(size)) if size < _MOST_CLUSTER_BYTES else None
+            if frame is None:
+                damaged = True
+                file.seek(start + 1)
+                continue
+            if last and (missing := frame.index - last.index - 1) > 0:
+                self.lost_s += (frame.time_s - last.time_s) * missing / (missing + 1)
+            last = Frame(None, frame.time_s, frame.index)
+            yield frame
+        if last is None:
+            raise SourceError(f"the recording {self.name} holds no frames; record it again")
+        if self.lost_s:
+            _log.warning(
+                "%s: %.2f s were lost, to damage or while recording", self.name, self.lost_s
+            )
+        elif damaged:
+            _log.warning("%s: a frame at its start or end is cut short, and was lost", self.name)
+
+    def close(self) -> None:
+        super().close()
+        self._file.close()
+
+
+def _seek_cluster(file: BinaryIO) -> bool:
+    """Moves to the next cluster, which starts right here unless there is damage."""
+    size = len(matroska.CLUSTER_ID)
+    while len(block := file.read(size)) >= len(matroska.CLUSTER_ID):
+        if (found := block.find(matroska.CLUSTER_ID)) >= 0:
+            file.seek(found - len(block), 1)
+            return True
+        if len(block) < size:
+            break
+        file.seek(1 - len(matroska.CLUSTER_ID), 1)
+        size = _SCAN_BYTES
+    return False

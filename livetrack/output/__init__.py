@@ -1,0 +1,1 @@
+"""Overlay, window, tables and report."""

@@ -1,0 +1,38 @@
+"""How a file's run meets the wall clock: `--realtime`, and the progress bar."""
+
+import time
+
+from livetrack.capture.source import Source
+from livetrack.loop import Controls, Output, Step
+
+_LONGEST_NAP_S = 0.1
+_MOST_CATCHING_UP_S = 0.25
+
+
+class Pacer(Output):
+    """Holds each frame until its time has come. Nothing is dropped to catch up."""
+
+    def __init__(self, controls: Controls) -> None:
+        self._controls = controls
+        self._origin_s: float | None = None
+
+    def on_step(self, step: Step) -> None:
+        on_time_origin_s = time.monotonic() - step.frame.time_s
+        if self._origin_s is None or on_time_origin_s - self._origin_s > _MOST_CATCHING_UP_S:
+            self._origin_s = on_time_origin_s
+        due_s = self._origin_s + step.frame.time_s
+        while not self._controls.stop and (wait_s := due_s - time.monotonic()) > 0:
+            time.sleep(min(wait_s, _LONGEST_NAP_S))
+
+
+class Progress(Output):
+    def __init__(self, source: Source) -> None:
+        from tqdm import tqdm  # Slow to load, and needed on a terminal only.
+
+        self._bar = tqdm(total=source.expected_frames, unit=" frames", leave=False)
+
+    def on_step(self, step: Step) -> None:
+        self._bar.update()
+
+    def close(self) -> None:
+        self._bar.close()

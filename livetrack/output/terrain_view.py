@@ -1,0 +1,80 @@
+"""The topographic labels and pits of a region, in colour, with a legend."""
+
+import cv2
+import numpy as np
+
+from livetrack.detection import terrain
+from livetrack.detection.matcher import region_around
+from livetrack.detection.patches import Pair
+from livetrack.detection.terrain import Label
+from livetrack.images import Array, colour, grey
+from livetrack.output.pen import INK, WHITE, Colour, Pen
+from livetrack.results import Region, Result
+
+LEGEND_WIDTH, LEGEND_HEIGHT = 180, 224
+_COLOURS: dict[Label, Colour] = {
+    Label.PIT: (60, 50, 255),
+    Label.PEAK: (255, 255, 255),
+    Label.RAVINE: (130, 40, 30),
+    Label.RIDGE: (110, 235, 255),
+    Label.RAVINE_SADDLE: (200, 60, 190),
+    Label.RIDGE_SADDLE: (40, 140, 250),
+    Label.CONCAVE_HILL: (215, 140, 60),
+    Label.CONVEX_HILL: (110, 185, 215),
+    Label.CONCAVE_SADDLE_HILL: (175, 175, 90),
+    Label.CONVEX_SADDLE_HILL: (120, 190, 130),
+    Label.SLOPE_HILL: (140, 140, 140),
+    Label.FLAT: (75, 75, 75),
+}
+_PALETTE = np.array([_COLOURS[label] for label in Label], np.uint8)
+_SURVEY_WIDTH_PX = 150
+_PICTURE_SIDE_PX = 450
+_SIGMA_PX, _RADIUS_PX = 1.3, 2
+_LEAST_SLOPE, _LEAST_CURVATURE, _LEAST_PIT_CURVATURE = 0.6, 0.12, 0.4
+
+
+def paint_terrain(canvas: Array, region: Region) -> None:
+    """Replaces a region of a BGR picture with its labels, and rings its pits."""
+    area = canvas[region.y : region.y + region.height, region.x : region.x + region.width]
+    if not area.size:
+        return
+    height, width = area.shape[:2]
+    scale = _SURVEY_WIDTH_PX / max(height, width)
+    size = (max(round(width * scale), 1), max(round(height * scale), 1))
+    small = np.pad(cv2.resize(grey(area), size, interpolation=cv2.INTER_AREA), _RADIUS_PX, "edge")
+    layers = terrain.survey(small, _SIGMA_PX, _RADIUS_PX)
+    labelled = _PALETTE[terrain.labels(layers, _LEAST_SLOPE, _LEAST_CURVATURE)[0]]
+    painted = cv2.resize(labelled, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    pen = Pen(cv2.addWeighted(painted, 0.8, area, 0.2, 0), 1.0)
+    for pit in terrain.pits(layers, _LEAST_PIT_CURVATURE, _RADIUS_PX)[0].tolist():
+        pen.circle((pit - (_RADIUS_PX - 0.5) * (1 + 1j)) / scale, 2.2 / scale, WHITE)
+    area[:] = pen.canvas
+
+
+def terrain_picture(image: Array, result: Result) -> Array:
+    """The face, or the whole picture if there is none, beside its labels and the legend."""
+    if result.right and result.left:
+        pair = Pair(*(complex(eye.x, eye.y) for eye in (result.right, result.left)))
+        at = region_around(pair, 1.4, image)
+        image = image[at.y : at.y + at.height, at.x : at.x + at.width]
+    scale = _PICTURE_SIDE_PX / max(image.shape[:2])
+    width, height = (max(round(side * scale), 1) for side in image.shape[1::-1])
+    face = colour(
+        cv2.resize(
+            image, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+        )
+    )
+    pen = Pen(np.full((_PICTURE_SIDE_PX, 2 * width + 2 * LEGEND_WIDTH, 3), INK, np.uint8), 2.0)
+    pen.paste(0, np.hstack((face, face)))
+    paint_terrain(pen.canvas, Region(width, 0, width, height))
+    draw_legend(pen, 2 * width)
+    return pen.canvas
+
+
+def draw_legend(pen: Pen, corner: complex) -> None:
+    pen.panel(corner, complex(LEGEND_WIDTH, LEGEND_HEIGHT) * pen.unit, INK, 0.85)
+    for row, (label, tint) in enumerate(_COLOURS.items()):
+        at = corner + complex(10, 13 + 18 * row) * pen.unit
+        pen.panel(at - 6j * pen.unit, (12 + 12j) * pen.unit, tint, 1.0)
+        name = "pit (ringed)" if label is Label.PIT else label.name.lower().replace("_", " ")
+        pen.text(name, at + 20 * pen.unit, 9)

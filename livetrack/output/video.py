@@ -1,0 +1,88 @@
+"""`--video`: the overlay as a video file, or as a picture."""
+
+import os
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from livetrack.capture.source import Source
+from livetrack.config import Config
+from livetrack.errors import OutputError, writing
+from livetrack.images import PICTURE_SUFFIXES, Array
+from livetrack.loop import Output, Step
+from livetrack.output.files import check_picture_name, write_picture
+from livetrack.output.view import View
+
+# OpenCV's wheels cannot write H.264.
+_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
+_LEAST_FREE_BYTES = 2**20
+_MOST_REPEATS = 300
+
+
+def check_video_name(name: str | None) -> None:
+    suffix = Path(name or ".mp4").suffix.lower()
+    if name is None or suffix in _CODECS:
+        return
+    if suffix not in PICTURE_SUFFIXES:
+        raise OutputError(f"no codec can be written to {name}; end it in {', '.join(_CODECS)}")
+    check_picture_name(name)
+
+
+class OverlayVideo(Output):
+    """A video has one rate and one size. Frames of a source without a rate are paced by time."""
+
+    def __init__(self, path: Path, source: Source, config: Config) -> None:
+        self._path, self._view = path, View(config)
+        self._paced = source.fps is None
+        self._fps = source.fps or config.capture.fps
+        self._writer: cv2.VideoWriter | None = None
+        self._last: Array | None = None
+        self._size = (0, 0)
+        self._start_s, self._written = 0.0, 0
+
+    def on_step(self, step: Step) -> None:
+        if self._last is None and step.frame.image is None:
+            return
+        self._last = self._view.render(step)
+        if self._path.suffix.lower() not in _CODECS:
+            return
+        if self._writer is None:
+            self._writer, self._start_s = self._open(self._last), step.frame.time_s
+        due = round((step.frame.time_s - self._start_s) * self._fps) + 1 - self._written
+        for _ in range(min(due, _MOST_REPEATS) if self._paced else 1):
+            self._write(self._writer, _fitted(self._last, self._size))
+
+    def _open(self, image: Array) -> cv2.VideoWriter:
+        # Codecs cut an odd size down, and drop frames of any other size without a word.
+        self._size = (image.shape[1] + image.shape[1] % 2, image.shape[0] + image.shape[0] % 2)
+        codec = _CODECS[self._path.suffix.lower()]
+        name: str = os.fsencode(self._path.absolute())  # type: ignore[assignment]
+        fourcc = cv2.VideoWriter.fourcc(*codec)
+        writer = cv2.VideoWriter(name, cv2.CAP_FFMPEG, fourcc, self._fps, self._size)
+        if not writer.isOpened():
+            raise OutputError(f"OpenCV cannot write {codec} to {self._path}; try an .avi elsewhere")
+        return writer
+
+    def _write(self, writer: cv2.VideoWriter, image: Array) -> None:
+        # OpenCV 5 returns False on failure; 4 returns None whatever happens.
+        outcome: object = writer.write(image)
+        self._written += 1
+        with writing(self._path):
+            full = shutil.disk_usage(self._path).free < _LEAST_FREE_BYTES
+        if outcome is False or full or not self._path.is_file():
+            raise OutputError(f"cannot write {self._path}: the disk is full; free some space")
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.release()
+        elif self._last is not None and self._path.suffix.lower() not in _CODECS:
+            write_picture(self._path, self._last)
+
+
+def _fitted(image: Array, size: tuple[int, int]) -> Array:
+    if image.shape[1::-1] == size:
+        return image
+    scale = min(size[0] / image.shape[1], size[1] / image.shape[0])
+    return cv2.warpAffine(image, np.array([[scale, 0, 0], [0, scale, 0]]), size)
