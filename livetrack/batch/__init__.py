@@ -1,0 +1,1 @@
+"""Analysing many recordings at once."""

@@ -1,0 +1,133 @@
+"""One recording's analysis. The same function runs in a local process or on a cluster."""
+
+import hashlib
+import json
+import logging
+import os
+import re
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import cv2
+
+from livetrack import models
+from livetrack.capture.files import pictures_in
+from livetrack.capture.source import is_address, redact
+from livetrack.config import Config
+from livetrack.engine import model_folder
+from livetrack.errors import LivetrackError, writing
+from livetrack.loop import Output, open_recorded, run
+from livetrack.output.tables import EventLines, FrameTable
+from livetrack.summary import Summary
+from livetrack.threads import use_one_thread
+
+SummaryRow: TypeAlias = dict[str, Any]
+
+_ENDINGS = {"csv": ".csv", "events": ".events.jsonl", "report": ".html"}
+_LONGEST_STEM = 40
+_RESULT_SECTIONS = ("detection", "tracking", "eyes", "figure", "driver")
+
+
+@dataclass(frozen=True)
+class Job:
+    """`source` and `out` are absolute, since a worker may have another working directory."""
+
+    name: str
+    source: str
+    out: Path
+    config: Config
+    with_report: bool
+
+    @property
+    def _stem(self) -> str:
+        """Equal names in different folders differ in the hash of their path."""
+        shown = redact(self.source) if is_address(self.source) else self.source
+        words = re.sub(r"[^\w-]+", "_", Path(shown).stem).strip("_-")[:_LONGEST_STEM] or "recording"
+        return f"{words}-{hashlib.sha256(os.fsencode(shown)).hexdigest()[:8]}"
+
+    @property
+    def outputs(self) -> dict[str, Path]:
+        kinds = [kind for kind in _ENDINGS if kind != "report" or self.with_report]
+        return {kind: self.out / f"{self._stem}{_ENDINGS[kind]}" for kind in kinds}
+
+    @property
+    def receipt(self) -> Path:
+        return self.out / ".done" / f"{self._stem}.json"
+
+    def fingerprint(self) -> str:
+        """Changes with the recording, the settings that affect results, and livetrack itself."""
+        source = Path(self.source)
+        files = pictures_in(source) if source.is_dir() else [source]
+        facts = (
+            [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files],
+            [asdict(getattr(self.config, section)) for section in _RESULT_SECTIONS],
+            self.config.capture.fps,
+            (model_folder(self.config) / models.MANIFEST).read_text(),
+            version("livetrack"),
+        )
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+    def finished_row(self) -> SummaryRow | None:
+        try:
+            receipt = json.loads(self.receipt.read_bytes())
+            whole = all(
+                path.stat().st_size == receipt["sizes"][kind] for kind, path in self.outputs.items()
+            )
+            return (
+                dict(receipt["row"])
+                if whole and receipt["fingerprint"] == self.fingerprint()
+                else None
+            )
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+
+def analyze(job: Job) -> SummaryRow:
+    """Never raises for a bad recording: its error is its row."""
+    use_one_thread()
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    logging.basicConfig(format="livetrack: %(message)s")
+    # Outputs take their real names only when whole, so a killed worker spoils nothing.
+    drafts = {kind: path.with_name(f".{path.name}.part") for kind, path in job.outputs.items()}
+    try:
+        return _analyze(job, drafts)
+    except (LivetrackError, OSError) as error:
+        return {"error": str(error)}
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def _analyze(job: Job, drafts: dict[str, Path]) -> SummaryRow:
+    with ExitStack() as stack:
+        source = stack.enter_context(open_recorded(job.source, job.config))
+        fingerprint = job.fingerprint()
+        outputs: list[Output] = [
+            stack.enter_context(closing(FrameTable(drafts["csv"]))),
+            stack.enter_context(closing(EventLines(drafts["events"]))),
+        ]
+        if job.with_report:
+            from livetrack.output.report import Report
+
+            outputs.append(report := Report(job.config))
+        summary = run(source, job.config, outputs)
+    row = _row(summary) | {kind: path.name for kind, path in job.outputs.items()}
+    with writing(job.out):
+        if job.with_report:
+            drafts["report"].write_text(report.html(job.name, summary), "utf-8", "replace")
+        sizes = {
+            kind: draft.replace(job.outputs[kind]).stat().st_size for kind, draft in drafts.items()
+        }
+        job.receipt.write_text(json.dumps({"fingerprint": fingerprint, "sizes": sizes, "row": row}))
+    return row
+
+
+def _row(summary: Summary) -> SummaryRow:
+    figures = asdict(summary)
+    counts = {str(kind): count for kind, count in figures.pop("counts").items()}
+    return {
+        name: None if value is None else round(value, 3) for name, value in figures.items()
+    } | counts

@@ -1,0 +1,46 @@
+"""summary.csv: a row for every input."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from livetrack.batch.jobs import SummaryRow
+from livetrack.errors import OutputError, writing
+from livetrack.results import EventType
+
+COLUMNS = (
+    *("file", "error", "frames", "frames_found", "duration_s", "lost_s"),
+    *map(str, EventType),
+    *("mean_blink_s", "max_perclos", "csv", "events", "report"),
+)
+# The mark makes Excel read names as UTF-8.
+_ENCODING = "utf-8-sig"
+
+
+def check_replaceable(path: Path) -> None:
+    if path.exists():
+        with writing(path), path.open(encoding=_ENCODING, errors="replace") as file:
+            if not file.readline(1000).startswith(",".join(COLUMNS[:4])):
+                raise OutputError(
+                    f"{path} is not livetrack's; choose another --out, or add --overwrite"
+                )
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, even after a semicolon or a tab."""
+    return (
+        re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", value)
+        if isinstance(value, str)
+        else value
+    )
+
+
+def write_summary(path: Path, rows: Iterable[SummaryRow]) -> None:
+    draft = path.with_name(f".{path.name}.part")
+    with writing(path):
+        with draft.open("w", encoding=_ENCODING, errors="backslashreplace", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(COLUMNS)
+            writer.writerows([_as_text(row.get(column)) for column in COLUMNS] for row in rows)
+        draft.replace(path)

@@ -1,0 +1,79 @@
+"""`livetrack analyze`."""
+
+import logging
+import os
+import signal
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from livetrack.batch.jobs import Job, SummaryRow
+from livetrack.batch.running import cluster, find_recordings, local_processes, run_jobs
+from livetrack.batch.summary_table import check_replaceable, write_summary
+from livetrack.cli.options import config_option, matcher_option, settings
+from livetrack.engine import engine_for
+from livetrack.errors import writing
+
+_log = logging.getLogger("livetrack")
+
+
+@click.command("analyze")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--out", type=Path, required=True, metavar="DIR", help="Write everything here.")
+@click.option("--jobs", type=click.IntRange(1, 1024), help="Local processes; default one a core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+@config_option
+@matcher_option
+@click.option("--overwrite", is_flag=True, help="Redo what is already done.")
+def command(
+    paths: tuple[str, ...],
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    config_path: str | None,
+    matcher: str | None,
+    overwrite: bool,
+) -> int:
+    """Write tables and a report for each recording, and one summary.csv."""
+    if jobs and scheduler:
+        raise click.UsageError("Give --jobs or --scheduler, not both.")
+    config = settings(config_path, detection={"matcher": matcher})
+    engine_for(config)
+    with_report = find_spec("matplotlib") is not None and find_spec("jinja2") is not None
+    if not with_report:
+        _log.warning("writing tables only; for HTML reports, run pip install '.[report]'")
+    if not overwrite:
+        check_replaceable(out / "summary.csv")
+    everything = [
+        Job(name, source, out.absolute(), config, with_report)
+        for source, name in find_recordings(paths).items()
+    ]
+    with writing(out):
+        everything[0].receipt.parent.mkdir(parents=True, exist_ok=True)
+    rows = {job: None if overwrite else job.finished_row() for job in everything}
+    waiting = [job for job, row in rows.items() if row is None]
+    processes = min(jobs or os.cpu_count() or 1, len(waiting))
+    executors = partial(cluster, scheduler) if scheduler else partial(local_processes, processes)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        finished = run_jobs(waiting, executors) if waiting else ()
+        for job, row in tqdm(
+            finished, total=len(waiting), unit=" recordings", leave=False, disable=None
+        ):
+            rows[job] = row
+    finally:
+        unfinished: SummaryRow = {"error": "not analysed: the run was stopped"}
+        table = [{"file": job.name, **(row or unfinished)} for job, row in rows.items()]
+        write_summary(out / "summary.csv", table)
+    errors = [row["error"] for row in table if "error" in row]
+    for error in errors:
+        _log.error("%s", error)
+    done, skipped = len(waiting) - len(errors), len(rows) - len(waiting)
+    click.echo(
+        f"{done} analysed, {skipped} skipped as done, {len(errors)} failed: {out / 'summary.csv'}",
+        err=True,
+    )
+    return 1 if errors else 0

@@ -1,0 +1,1 @@
+"""Drawing variations of labelled faces, and fitting the models to them."""

@@ -1,0 +1,105 @@
+"""Training the `hu` and `histogram` matchers: a Gaussian mixture for each of three classes."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from livetrack.config import DetectionConfig
+from livetrack.detection.label_matcher import CLASSES, Descriptor, LabelMatcher, candidates
+from livetrack.detection.patches import Pair
+from livetrack.engine import logit_of
+from livetrack.images import Array, grey, read_picture
+from livetrack.training.cells import Arrays, Material, face_jobs, scenes_of
+from livetrack.training.portraits import IRISES
+from livetrack.training.scenery import log_uniform, photograph
+from livetrack.training.workers import run_jobs
+
+_ON_EYE, _OFF_EYE = 0.1, 0.25
+_OTHERS_PER_PICTURE = 14
+_SHARE_OF_EYES_ACCEPTED = 0.9
+_LOGIT_PER_LOG_RATIO = 0.3
+
+
+@dataclass(frozen=True)
+class Method:
+    """The defaults are what ships; the rest serves to measure what each part gains."""
+
+    descriptor: Descriptor
+    eye_components: int = 5
+    other_components: int = 12
+    hard_rounds: int = 1
+
+
+def _pictures(material: Material, random: Generator) -> Iterator[tuple[Array, Pair]]:
+    for face in material.faces:
+        irises = Pair(*(complex(*face.mesh[iris, :2]) for iris in IRISES))
+        picture = grey(read_picture(face.path)).astype(np.float32)
+        yield photograph(picture, irises.distance_px, 0.0, random)[0], irises
+    for scene in scenes_of(material, 1.0, random):
+        if all(eye.visible for eye in scene.eyes) and abs(scene.forward) < 0.5:
+            yield scene.image, Pair(scene.eyes[0].iris, scene.eyes[1].iris)
+
+
+def draw_patches(
+    matcher: LabelMatcher | None, material: Material, random: Generator
+) -> tuple[Array, Array]:
+    """Patches of true pairs, and of other pits: any, or those that the matcher likes best."""
+    eyes, others = [], []
+    for image, truth in _pictures(material, random):
+        least_px = truth.distance_px / log_uniform(random, 1.4, 2.8)
+        found = list(candidates(image, max(least_px, 23.0), math.inf))
+        if not sum(len(tile.eyes) for tile in found):
+            continue
+        patches = np.concatenate([tile.patches for tile in found], axis=1)
+        errors = abs(np.concatenate([tile.eyes for tile in found]) - truth) / truth.distance_px
+        eyes.append(patches[:, errors.max(axis=1) < _ON_EYE])
+        scores = matcher.logits(patches) if matcher else random.random(len(errors))
+        best = np.argsort(-scores)[:_OTHERS_PER_PICTURE]
+        others.append(patches[:, best][errors[best].T > _OFF_EYE])
+    return np.concatenate(eyes, axis=1), np.concatenate(others)
+
+
+def _fit_mixture(name: str, vectors: Array, components: int) -> Arrays:
+    from sklearn.mixture import GaussianMixture  # Workers need not load it.
+
+    spread = vectors.std(axis=0) + 1e-6
+    components = max(1, min(components, len(vectors) // (4 * vectors.shape[1])))
+    mixture = GaussianMixture(components, reg_covar=0.01, tol=0.02, random_state=0)
+    mixture.fit((vectors / spread).astype(float))
+    factors = mixture.precisions_cholesky_
+    log_peaks = np.log(mixture.weights_) + np.linalg.slogdet(factors / spread[:, None])[1]
+    return {
+        f"{name}_whiten": np.hstack(factors / spread[:, None]).astype(np.float32),
+        f"{name}_shift": np.einsum("cn,cnm->cm", mixture.means_, factors)
+        .ravel()
+        .astype(np.float32),
+        f"{name}_log_peaks": log_peaks.astype(np.float32),
+    }
+
+
+def _fit(method: Method, eyes: Array, others: Array) -> Arrays:
+    arrays = {"calibration": np.array([_LOGIT_PER_LOG_RATIO, 0.0])}
+    sizes = (method.eye_components, method.eye_components, method.other_components)
+    for name, patches, components in zip(CLASSES, (*eyes, others), sizes, strict=True):
+        arrays |= _fit_mixture(name, method.descriptor(patches), components)
+    logits = LabelMatcher(method.descriptor, arrays).logits(eyes)
+    least_accepted = np.quantile(logits, 1 - _SHARE_OF_EYES_ACCEPTED)
+    arrays["calibration"][1] = logit_of(DetectionConfig().find_confidence) - least_accepted
+    return arrays
+
+
+def train_label_matcher(method: Method, material: Material, random: Generator) -> Arrays:
+    matcher, arrays = None, {}
+    drawn: list[tuple[Array, Array]] = []
+    for _ in range(1 + method.hard_rounds):
+        drawn += run_jobs(
+            "drawing patches", partial(draw_patches, matcher), face_jobs(material, 40), random
+        )
+        eyes, others = zip(*drawn, strict=True)
+        arrays = _fit(method, np.concatenate(eyes, axis=1), np.concatenate(others))
+        matcher = LabelMatcher(method.descriptor, arrays)
+    return arrays
