@@ -6,8 +6,6 @@ import numpy as np
 
 from livetrack.images import Array
 
-_ZERO = np.zeros((), np.float32)
-
 
 class Network:
     """Its first layer reads small blocks of the input, all with the same weights.
@@ -17,13 +15,14 @@ class Network:
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self.blocks = arrays["blocks"].astype(np.intp)
-        self._first, *self._hidden, self._last = (
-            (
-                np.ascontiguousarray(arrays[f"weights{layer}"].T, np.float32),
-                arrays[f"bias{layer}"].astype(np.float32),
-            )
-            for layer in range(sum(name.startswith("weights") for name in arrays))
-        )
+        # max(x W + b, 0) is max(x W, -b) + b. Handing that last b to the next layer saves a call.
+        layers, carried = [], np.zeros(1)
+        for layer in range(sum(name.startswith("weights") for name in arrays)):
+            weights = arrays[f"weights{layer}"].astype(np.float32)
+            carried = arrays[f"bias{layer}"] + weights @ np.resize(carried, weights.shape[1])
+            layers.append((weights.T, -carried.astype(np.float32)))
+        (first, self._first_floor), *self._hidden, self._last = layers
+        self._first = np.ascontiguousarray(first)
 
     def __call__(self, inputs: Array) -> Array:
         """The outputs for each row of inputs."""
@@ -35,20 +34,16 @@ class Network:
         return self.decide(codes.reshape(len(blocks), blocks.shape[1] * codes.shape[1]))
 
     def encode(self, blocks: Array) -> Array:
-        weights, bias = self._first
-        codes: Array = blocks.dot(weights)
-        codes += bias
-        np.maximum(codes, _ZERO, out=codes)
+        codes: Array = blocks.dot(self._first)
+        np.maximum(codes, self._first_floor, out=codes)
         return codes
 
     def decide(self, codes: Array) -> Array:
         # A few rows are quicker one by one, since BLAS then skips repacking the weights.
-        values = codes[:, None] if len(codes) < 5 else codes
-        for weights, bias in self._hidden:
+        values = codes[:, None] if 1 < len(codes) < 5 else codes
+        for weights, floor in self._hidden:
             values = values @ weights
-            values += bias
-            np.maximum(values, _ZERO, out=values)
-        weights, bias = self._last
-        values = values @ weights
-        values += bias
-        return values.reshape(len(codes), len(bias))
+            np.maximum(values, floor, out=values)
+        weights, floor = self._last
+        outputs: Array = values.reshape(len(codes), len(weights)).dot(weights) - floor
+        return outputs

@@ -1,5 +1,6 @@
 """Keeping small matrix products on one thread: BLAS would spin others that only get in the way."""
 
+import os
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
@@ -35,7 +36,8 @@ def on_one_thread(function: Callable[Parameters, Value]) -> Callable[Parameters,
 
 
 def use_one_thread() -> None:
-    """For worker processes, which are ours alone."""
+    """For processes that are ours alone."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # For copies that load later, such as SciPy's.
     cv2.setNumThreads(1)
     for blas in _blas_libraries():
         blas.set_num_threads(1)

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,7 +20,10 @@ _log = logging.getLogger("livetrack")
 _READ_TRIES = 2000
 # FFmpeg renders text files as videos, with these codecs.
 _TEXT_CODECS = (b"ansi", b"bint", b"xbin", b"idf\0")
-_LONG_GAP_S = 0.5
+# A step this many times those on both sides of it is a gap, not a change of rate.
+_GAP_STEPS = 2.5
+# These containers state a length that includes the sound, which may outlast the pictures.
+_LENGTH_SLACK_S = {".mkv": 0.3, ".webm": 0.3, ".flv": 1.5, ".ts": 1.5, ".mts": 1.5, ".mpg": 1.5}
 # Each decoder thread holds frames of its own, and two keep up with any one tracker.
 _MOST_DECODE_THREADS = 2
 
@@ -91,27 +95,29 @@ class VideoFile(Source):
         return None
 
     def _read(self) -> Iterator[Frame]:
-        timeline, index, usual_step_s = self._timeline, 0, self._timeline.step_s
+        index, steps_s = 0, deque([self._timeline.step_s] * 2, maxlen=3)
         decoded, self._first = self._first, None
         while decoded:
             image, failures = decoded
-            before_s = timeline.time_s
-            time_s = timeline.place(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
-            step_s = time_s - (before_s or 0.0)
-            if failures or (index and step_s > max(_LONG_GAP_S, 5 * usual_step_s)):
-                self.lost_s += max(step_s - usual_step_s, failures * usual_step_s)
-            elif index:
-                usual_step_s = step_s
+            before_s = self._timeline.time_s
+            time_s = self._timeline.place(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+            failed_s = failures * self._timeline.step_s
+            self.lost_s += failed_s
+            if before_s is not None:
+                steps_s.append(max(time_s - before_s - failed_s, self._timeline.step_s))
+                usual_s = max(steps_s[0], steps_s[2])
+                self.lost_s += steps_s[1] - usual_s if steps_s[1] > _GAP_STEPS * usual_s else 0.0
             yield Frame(image, time_s, index)
             index += 1
             decoded = self._decode()
-        self._report(index, usual_step_s)
+        self._report(index, steps_s[-1])
 
     def _report(self, count: int, step_s: float) -> None:
         timeline = self._timeline
         if self.expected_frames and count < self.expected_frames:
             short_s = self.expected_frames * timeline.step_s - (timeline.time_s or 0.0) - step_s
-            self.lost_s += short_s if short_s > max(_LONG_GAP_S / 2, 3 * step_s) else 0.0
+            slack_s = _LENGTH_SLACK_S.get(Path(self.name).suffix.lower(), 0.0)
+            self.lost_s += short_s if short_s > max(slack_s, _GAP_STEPS * step_s) else 0.0
         if self.lost_s:
             _log.warning(
                 "%s is damaged or has gaps: about %.2f s (%d frames) of it were lost",

@@ -11,7 +11,10 @@ from livetrack.results import Frame
 # FFmpeg and OpenCV print their own complaints, stream addresses included. Ours name the cause.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
-_ADDRESS = re.compile(r"([a-z][a-z0-9+.-]+://)(?:.*@)?([^\s/?#@]*)(\S*)", re.IGNORECASE)
+# A path made of an address keeps only one of its two slashes.
+_ADDRESS = re.compile(
+    r"([a-z][a-z0-9+.-]+://|(?:rtsps?|rtmps?|https?):/)(?:.*@)?([^\s/?#@]*)(\S*)", re.IGNORECASE
+)
 
 
 def is_address(text: str) -> bool:

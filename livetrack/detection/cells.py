@@ -5,28 +5,31 @@ import numpy as np
 from livetrack.detection import terrain
 from livetrack.detection.matcher import Match, pit_pairs
 from livetrack.detection.patches import FACE, Pair
-from livetrack.detection.reader import Look, Reader
+from livetrack.detection.reader import LOOK_SHAPE, Look, Reader
 from livetrack.detection.search import PYRAMID_STEP, PitSearch, pyramid
 from livetrack.images import Array
 
 # A level of the pyramid finds eyes from this many of its pixels apart, to one step more.
 _LEVEL_EYE_DISTANCE_PX = 8.5
-_PROPOSALS_PER_LEVEL = 4
-_LEAST_PROPOSAL_SCORE = -1.5
-_HOPELESS_LOGIT = -3.0
+_PROPOSALS_PER_LEVEL = 3
+_LEAST_PROPOSAL_SCORE = 0.0
+_HOPELESS_LOGIT = -2.0
 _SURE_LOGIT = 5.0
 # A prediction with a pit under each eye needs less from the network.
 _SURE_ON_PITS_LOGIT = 2.0
 _LEAST_PIT_CURVATURE = 0.3
-_ON_PIT_PX = 0.2 * FACE.eye_distance_px
-_EYES_IN_PATCH = FACE.anchor + np.array([[-0.5], [0.5]]) * FACE.eye_distance_px
+_UNDER_EYES = terrain.pixels_near(
+    FACE.anchor + np.array([-0.5, 0.5]) * FACE.eye_distance_px,
+    0.2 * FACE.eye_distance_px,
+    LOOK_SHAPE,
+)
 _RIVALS = 3
 
 
 def judge(look: Look) -> Match:
     """A face needs more to be believed the less its eyes can be seen."""
     eyes = max(look.right.visible_logit, look.left.visible_logit)
-    return Match(look.pair(), look.face.logit + 0.5 * min(max(eyes - 4, -6), 0), look)
+    return Match(look.pair, look.face.logit + 0.5 * min(max(eyes - 4, -6), 0), look)
 
 
 class CellsMatcher:
@@ -49,10 +52,10 @@ class CellsMatcher:
 
     def follow(self, image: Array, predicted: Pair) -> Match | None:
         look = self._reader.look(image, predicted)
-        pits, _ = terrain.pits(look.face_layers, _LEAST_PIT_CURVATURE)
-        on_pits = (abs(pits - _EYES_IN_PATCH) < _ON_PIT_PX).any(axis=1).all()
+        on_pits = terrain.have_pits(look.layers, _UNDER_EYES, _LEAST_PIT_CURVATURE)
         if look.face.logit > (_SURE_ON_PITS_LOGIT if on_pits else _SURE_LOGIT):
             return judge(self._reader.settle(image, look))
+        pits, _ = terrain.pits(look.layers[:, :, : FACE.cell_rows], _LEAST_PIT_CURVATURE)
         # The prediction stays a candidate, since a shut eye may have no pit.
         return self._best_of(image, [look.face.pair, *_rivals(pits, predicted)])
 

@@ -32,6 +32,10 @@ def sample_patches(labels: Array, centres: Array, axes: Array) -> Array:
     return np.asarray(labels[rows, columns])
 
 
+def mirrored(patches: Array) -> Array:
+    return patches.reshape(*patches.shape[:-1], _ROWS, _COLUMNS)[..., ::-1].reshape(patches.shape)
+
+
 def region_moments(patches: Array) -> tuple[Array, Array]:
     """For each patch and label: Hu's seven invariants, and the region's place in the patch.
 

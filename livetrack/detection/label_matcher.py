@@ -1,8 +1,10 @@
 """The paper's matchers: pairs of pits, judged by the labels around each with a Bayes classifier."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from livetrack.detection import terrain
@@ -20,11 +22,12 @@ CLASSES = ("right", "left", "other")
 _LEAST_APART_PX = 23.0
 _MOST_APART_PX = _LEAST_APART_PX * PYRAMID_STEP * 1.08
 _MOST_ROLL = np.radians(33)
-_SIGMA_PX, _RADIUS_PX = 0.8, 2
-# As shares of the picture's mean slope, so that a change of light changes no label.
-_LEAST_SLOPE, _LEAST_CURVATURE, _LEAST_PIT_CURVATURE = 0.1, 0.03, 0.08
-_PITS_PER_TILE = 260
-_REGION = Patch(76, 52, 28.0, 37.5 + 25.5j)
+_SIGMA_PX, _RADIUS_PX = 1.0, 2
+# As shares of the picture's contrast, so that a change of light changes no label.
+_LEAST_SLOPE, _LEAST_CURVATURE, _LEAST_PIT_CURVATURE = 0.3, 0.015, 0.12
+_PITS_PER_TILE = 140
+_FINALISTS = 8
+_REGION = Patch(100, 100, 28.0, 49.5 + 42j)
 _COST_PER_EYE_DISTANCE_MOVED = 6.0
 
 
@@ -35,10 +38,15 @@ class Candidates(NamedTuple):
     patches: Array
 
 
-def label_and_pits(image: Array) -> tuple[Array, Array]:
-    """The labels of a grey image, and its most sharply curved pits."""
+def contrast_of(image: Array) -> float:
+    """The root mean square of the slope."""
+    across, down = (cv2.Sobel(image, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
+    return max(float(np.sqrt(np.mean(across**2 + down**2))), 0.1)
+
+
+def label_and_pits(image: Array, slope: float) -> tuple[Array, Array]:
+    """The labels of a grey image of a given contrast, and its most sharply curved pits."""
     layers = terrain.survey(np.pad(image, _RADIUS_PX, "edge"), _SIGMA_PX, _RADIUS_PX)
-    slope = max(float(abs(layers[: terrain.FY + 1]).mean()) * 2, 0.05)
     labels = terrain.labels(layers, _LEAST_SLOPE * slope, _LEAST_CURVATURE * slope)[0]
     points, curvatures = terrain.pits(layers, _LEAST_PIT_CURVATURE * slope, _RADIUS_PX)
     points = points[np.argsort(-curvatures, kind="stable")] - _RADIUS_PX * (1 + 1j)
@@ -52,8 +60,8 @@ def _patches(labels: Array, eyes: Array) -> Array:
     return np.array([sample_patches(labels, centres, axes) for centres in eyes.T])
 
 
-def _candidates_in(tile: Level) -> Candidates:
-    labels, points = label_and_pits(tile.image)
+def _candidates_in(tile: Level, contrast: float) -> Candidates:
+    labels, points = label_and_pits(tile.image, contrast)
     apart = points - points[:, None]
     distance_px = abs(apart)
     level_enough = apart.real > np.cos(_MOST_ROLL) * distance_px
@@ -66,7 +74,9 @@ def _candidates_in(tile: Level) -> Candidates:
 def candidates(image: Array, least_px: float, most_px: float) -> Iterator[Candidates]:
     for level in pyramid(image, least_px / _LEAST_APART_PX):
         if _LEAST_APART_PX * level.pixel_px < most_px and level.image.shape[1] > _LEAST_APART_PX:
-            yield from map(_candidates_in, tiles(level, overlap_px=round(1.4 * _MOST_APART_PX)))
+            contrast = contrast_of(level.image)
+            for tile in tiles(level, overlap_px=round(1.4 * _MOST_APART_PX)):
+                yield _candidates_in(tile, contrast)
 
 
 class Mixture:
@@ -100,26 +110,35 @@ class LabelMatcher:
         ratio += self._left.log_density(left) - self._other.log_density(left)
         return np.asarray(self._gain * ratio + self._bias)
 
-    def _best(self, found: Candidates, costs: Array | float = 0.0) -> Match:
-        logits = self.logits(found.patches)
-        best = np.argmax(logits - costs)
-        return Match(Pair(*found.eyes[best].tolist()), float(logits[best]))
+    def _best(self, found: Candidates, count: int, costs: Array | float = 0.0) -> list[Match]:
+        logits = self.logits(found.patches) if len(found.eyes) else np.zeros(0)
+        best = np.argsort(costs - logits, kind="stable")[:count]
+        return [Match(Pair(*found.eyes[row].tolist()), float(logits[row])) for row in best]
+
+    def rank(self, match: Match) -> float:
+        """A picture has room for far more small pairs than large, so each is less likely."""
+        return match.logit + 2 * math.log(match.pair.distance_px)
 
     def search(self, image: Array, least_px: float, most_px: float) -> Match | None:
-        matches = [
-            self._best(found) for found in candidates(image, least_px, most_px) if len(found.eyes)
-        ]
-        return max(matches, key=lambda match: match.logit, default=None)
+        found = candidates(image, least_px, most_px)
+        matches = [match for tile in found for match in self._best(tile, _FINALISTS)]
+        matches = sorted(matches, key=self.rank, reverse=True)[:_FINALISTS]
+        return max((self.look_again(image, one) for one in matches), key=self.rank, default=None)
 
-    def follow(self, image: Array, predicted: Pair) -> Match | None:
+    def look_again(self, image: Array, match: Match) -> Match:
+        """Labels depend on the grid, so a pair's own frame gives a second opinion."""
+        second = self.follow(image, match.pair)
+        return Match(second.pair, (match.logit + second.logit) / 2)
+
+    def follow(self, image: Array, predicted: Pair) -> Match:
         frame = predicted.frame()
-        labels, points = label_and_pits(_REGION.cut(image, [frame], 4))
+        region = _REGION.cut(image, [frame], 4)
+        labels, points = label_and_pits(region, contrast_of(region))
         right, left = pit_pairs(points, _REGION.eye_distance_px, 0.2)
         # The prediction stays a candidate, since a shut eye may have no pit.
         stay = _REGION.anchor + np.array([[-0.5, 0.5]]) * _REGION.eye_distance_px
         eyes = np.vstack((stay, np.column_stack((points[right], points[left]))))
         local = _REGION.to_frame(eyes)
         costs = _COST_PER_EYE_DISTANCE_MOVED * abs(local.mean(axis=1))
-        return self._best(
-            Candidates(frame.origin + frame.axis * local, _patches(labels, eyes)), costs
-        )
+        found = Candidates(frame.origin + frame.axis * local, _patches(labels, eyes))
+        return self._best(found, 1, costs)[0]

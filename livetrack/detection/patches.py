@@ -12,6 +12,7 @@ import numpy as np
 from livetrack.detection.moments import CELL_PX
 from livetrack.images import Array, grey
 
+_INVERSE_NEAREST = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
 _INVERSE_LINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 _OVERSAMPLE_FROM_STEP_PX = 2.2
 
@@ -85,6 +86,8 @@ class Patch(NamedTuple):
         factor = min(most_oversampling, 1 + int(step_px / _OVERSAMPLE_FROM_STEP_PX))
         size = (self.width_px * factor, self.height_px * factor)
         stack = np.empty((len(frames) * size[1], size[0], *image.shape[2:]), np.uint8)
+        # Samples this far apart gain nothing from being placed between pixels.
+        flags = _INVERSE_NEAREST if factor > 1 and step_px > 2 * factor else _INVERSE_LINEAR
         anchor = self.anchor * factor + (factor - 1) * (0.5 + 0.5j)
         for index, (origin, axis, mirrored) in enumerate(frames):
             step = axis / (self.eye_distance_px * factor)
@@ -94,7 +97,7 @@ class Patch(NamedTuple):
                 ((across.real, down.real, corner.real), (across.imag, down.imag, corner.imag))
             )
             target = stack[index * size[1] : (index + 1) * size[1]]
-            cv2.warpAffine(image, matrix, size, target, _INVERSE_LINEAR, cv2.BORDER_REPLICATE)
+            cv2.warpAffine(image, matrix, size, target, flags, cv2.BORDER_REPLICATE)
         if factor == 1:
             return grey(stack)
         shrunk_size = (self.width_px, self.height_px * len(frames))

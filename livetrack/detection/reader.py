@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from livetrack.detection.moments import MOMENTS_PER_CELL, cell_moments, survey_cells
+from livetrack.detection.moments import CELL_PX, MOMENTS_PER_CELL, cell_moments, survey_cells
 from livetrack.detection.patches import EYE, FACE, Frame, Pair, Patch
+from livetrack.detection.terrain import LAYER_COUNT
 from livetrack.images import Array
 from livetrack.network import Network
 
@@ -22,12 +23,14 @@ EYE_OUTPUTS = (
     *("iris_x", "iris_y", "inner_x", "inner_y", "outer_x", "outer_y"),
 )
 _STACK_ROWS = (FACE.cell_rows, EYE.cell_rows, EYE.cell_rows)
+LOOK_SHAPE = (LAYER_COUNT, CELL_PX**2, sum(_STACK_ROWS) + 2, FACE.cell_columns)
 _MOST_RELOOKS = 2
 _LOST_LOGIT = -2.0
 _REFINING_SHIFTS = (0.02 + 0.005j, -0.012 + 0.018j, -0.008 - 0.022j)
 # In eye distances: how far from its guess an eye is measured at all, and measured at its best.
 _EYE_REACH = 0.13
 _SETTLED_WITHIN = 0.06
+_LASH_LINE_SHIFT, _IRIS_SHOWS_FROM_GAP = 0.018, 0.06
 
 
 class FaceReading(NamedTuple):
@@ -52,16 +55,9 @@ class Look(NamedTuple):
     face: FaceReading
     right: EyeReading
     left: EyeReading
-    face_layers: Array
-    face_moments: Array
-
-    def pair(self) -> Pair:
-        """Between the corners of each visible eye, which neither gaze nor blinks move."""
-        right, left, rough = self.right, self.left, self.face.pair
-        return Pair(
-            (right.inner + right.outer) / 2 if right.visible_logit > 0 else rough.right,
-            (left.inner + left.outer) / 2 if left.visible_logit > 0 else rough.left,
-        )
+    pair: Pair  # Between the corners of each visible eye, which neither gaze nor blinks move.
+    layers: Array
+    moments: Array
 
 
 def describe(image: Array, patch: Patch, frames: Sequence[Frame], oversampling: int = 2) -> Array:
@@ -85,9 +81,20 @@ def _face_reading(frame: Frame, outputs: list[float]) -> FaceReading:
 
 def _eye_reading(frame: Frame, outputs: list[float]) -> EyeReading:
     visible, shut, gap, iris_x, iris_y, inner_x, inner_y, outer_x, outer_y = outputs
-    place = frame.to_image
-    iris, inner = place(complex(iris_x, iris_y)), place(complex(inner_x, inner_y))
-    return EyeReading(visible, shut, gap, iris, inner, place(complex(outer_x, outer_y)))
+    origin, axis, mirrored = frame
+    across, down = -axis if mirrored else axis, axis * 1j
+    # A shut eye's lashes stop short of the inner corner, so their middle lies a little outwards.
+    iris_x -= _LASH_LINE_SHIFT * min(max(1 - gap / _IRIS_SHOWS_FROM_GAP, 0.0), 1.0)
+    iris = origin + across * iris_x + down * iris_y
+    inner = origin + across * inner_x + down * inner_y
+    return EyeReading(visible, shut, gap, iris, inner, origin + across * outer_x + down * outer_y)
+
+
+def _middles(face: FaceReading, right: EyeReading, left: EyeReading) -> Pair:
+    return Pair(
+        (right.inner + right.outer) / 2 if right.visible_logit > 0 else face.pair.right,
+        (left.inner + left.outer) / 2 if left.visible_logit > 0 else face.pair.left,
+    )
 
 
 def _mean(readings: list[EyeReading]) -> EyeReading:
@@ -105,7 +112,7 @@ class Reader:
         self._face_network = face_network
         self._eye_network = eye_network
         # Where each network's blocks lie among the moments of the three stacked patches.
-        shape = (MOMENTS_PER_CELL, sum(_STACK_ROWS) + 2, FACE.cell_columns)
+        shape = (MOMENTS_PER_CELL, *LOOK_SHAPE[2:])
         index = np.arange(math.prod(shape)).reshape(shape)
         self._face_blocks = _rows(index[:, : FACE.cell_rows], FACE)[:, face_network.blocks]
         self._eye_blocks = _rows(index[:, FACE.cell_rows + 1 :], EYE)[:, eye_network.blocks]
@@ -119,33 +126,29 @@ class Reader:
             np.concatenate((FACE.cut(image, (frame,)), EYE.cut(image, eye_frames)))
         )
         moments = cell_moments(layers, _STACK_ROWS)
-        (face,) = self._face_network.read_blocks(moments.take(self._face_blocks)).tolist()
-        right, left = self._eye_network.read_blocks(moments.take(self._eye_blocks)).tolist()
-        return Look(
-            guess,
-            _face_reading(frame, face),
-            _eye_reading(eye_frames[0], right),
-            _eye_reading(eye_frames[1], left),
-            layers[:, :, : _STACK_ROWS[0]],
-            moments[:, : _STACK_ROWS[0]],
-        )
+        (outputs,) = self._face_network.read_blocks(moments.take(self._face_blocks)).tolist()
+        face = _face_reading(frame, outputs)
+        eye_outputs = self._eye_network.read_blocks(moments.take(self._eye_blocks)).tolist()
+        right, left = map(_eye_reading, eye_frames, eye_outputs)
+        return Look(guess, face, right, left, _middles(face, right, left), layers, moments)
 
     def refine(self, image: Array, look: Look) -> Look:
         """Averages the eyes over slightly shifted looks, where there is no next frame to do it."""
         frames = [
             frame._replace(origin=frame.to_image(shift))
             for shift in _REFINING_SHIFTS
-            for frame in look.pair().eye_frames()
+            for frame in look.pair.eye_frames()
         ]
-        outputs = self._eye_network(describe(image, EYE, frames, 3)).tolist()
+        outputs = self._eye_network(describe(image, EYE, frames)).tolist()
         readings = list(map(_eye_reading, frames, outputs))
-        return look._replace(right=_mean(readings[0::2]), left=_mean(readings[1::2]))
+        right, left = _mean(readings[0::2]), _mean(readings[1::2])
+        return look._replace(right=right, left=left, pair=_middles(look.face, right, left))
 
     def settle(self, image: Array, look: Look) -> Look:
         """Looks again from where the eyes were seen, until they lie where they were sought."""
         for _ in range(_MOST_RELOOKS):
             guess, rough = look.guess, look.face.pair
-            seen = look.pair() if guess.error(rough) < _EYE_REACH else rough
+            seen = look.pair if guess.error(rough) < _EYE_REACH else rough
             if guess.error(seen) < _SETTLED_WITHIN or look.face.logit < _LOST_LOGIT:
                 break
             look = self.look(image, seen)

@@ -19,7 +19,7 @@ WINDOW_ROWS, WINDOW_COLUMNS = 6, 8
 BLOCK_CELLS = 2
 PYRAMID_STEP = 2**0.5
 _CELLS_BEFORE_PIT = 2
-_LEAST_CURVATURE = 0.15
+_LEAST_CURVATURE = 0.3
 _LEAST_SIDE_PX = 10
 # Large levels are cut into overlapping tiles, which bounds memory and keeps the work in cache.
 _TILE_PX = 258

@@ -5,6 +5,7 @@
 
 from enum import IntEnum
 from functools import cache, lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -81,13 +82,15 @@ def survey(image: Array, sigma_px: float, radius_px: int = 1, cell_px: int = 1) 
     down, right = smooth.strides
     strides = (down, right, cell_px * down, cell_px * right)
     windows: Array = np.ndarray((side, side, rows, columns), np.float32, smooth, 0, strides)
-    layers = _cell_kernels(radius_px, cell_px).dot(windows.reshape(side * side, -1))
-    layers = layers.reshape(LAYER_COUNT, 1, -1)
-    spread = cv2.magnitude(layers[STRETCH], layers[TWIST])
+    layers: Array = _cell_kernels(radius_px, cell_px).dot(windows.reshape(side * side, -1))
+    layers = layers.reshape(LAYER_COUNT, -1)
+    # Not cv2.magnitude: its rounding depends on where the array lies in memory, so replays differ.
+    squares = np.square(layers[STRETCH : TWIST + 1])
+    spread = np.sqrt(squares[0] + squares[1])
     major, minor = layers[MAJOR], layers[MINOR]
     major += spread
     minor -= spread
-    return np.asarray(layers.reshape(LAYER_COUNT, cell_px * cell_px, rows, columns))
+    return layers.reshape(LAYER_COUNT, cell_px * cell_px, rows, columns)
 
 
 @lru_cache(maxsize=32)
@@ -97,19 +100,49 @@ def _positions(cell_px: int, rows: int, columns: int, radius_px: int) -> Array:
     return np.asarray(x + 1j * y, np.complex64)
 
 
+def _step_to_minimum(fx: Any, fy: Any, stretch: Any, twist: Any, major: Any, minor: Any) -> Any:
+    """Newton's step, -H^-1 g, as x + iy. Takes the layers as arrays or as plain numbers."""
+    mean, determinant = (major + minor) * 0.5, major * minor
+    x = ((stretch - mean) * fx + twist * fy) / determinant
+    return x + 1j * ((twist * fx - (stretch + mean) * fy) / determinant)
+
+
 def pits(layers: Array, least_curvature: float, radius_px: int = 1) -> tuple[Array, Array]:
     """The sub-pixel minima as x + iy in the surveyed image, and how sharply each is curved."""
     flat = layers.reshape(LAYER_COUNT, -1)
     bowls = (flat[MINOR] > least_curvature).nonzero()[0]
-    fx, fy, stretch, twist, major, minor = flat.take(bowls, axis=1)
-    mean = (major + minor) * 0.5
-    # Newton's step to the minimum, -H^-1 g, in complex form.
-    gradient = fx + 1j * fy
-    step = ((stretch + 1j * twist) * gradient.conj() - mean * gradient) / (major * minor)
+    values = flat.take(bowls, axis=1)
+    step = _step_to_minimum(*values)
     level = (abs(step) < LEVEL_WITHIN_PX).nonzero()[0]
     _, cell_area, rows, columns = layers.shape
     origins = _positions(round(cell_area**0.5), rows, columns, radius_px)
-    return origins[bowls[level]] + step[level], minor[level]
+    return origins[bowls[level]] + step[level], values[MINOR, level]
+
+
+def pixels_near(
+    points: Array, within_px: float, shape: tuple[int, ...], radius_px: int = 1
+) -> Array:
+    """For `have_pits`: a row of pixel indices for each point, in a survey of the given shape."""
+    _, cell_area, rows, columns = shape
+    distances_px = abs(
+        _positions(round(cell_area**0.5), rows, columns, radius_px) - points[:, None]
+    )
+    return np.argsort(distances_px, kind="stable")[:, : round(np.pi * within_px**2)]
+
+
+def have_pits(layers: Array, places: Array, least_curvature: float) -> bool:
+    """Whether each place holds a pit. Its sharpest bowls are tried first, which is quick."""
+    flat = layers.reshape(LAYER_COUNT, -1)
+    for pixels, order in zip(places, flat[MINOR].take(places).argsort().tolist(), strict=True):
+        for index in reversed(order):
+            values = flat[:, pixels[index]].tolist()
+            if values[MINOR] <= least_curvature:
+                return False
+            if abs(_step_to_minimum(*values)) < LEVEL_WITHIN_PX:
+                break
+        else:
+            return False
+    return True
 
 
 def labels(layers: Array, least_slope: float, least_curvature: float) -> Array:

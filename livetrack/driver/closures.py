@@ -52,7 +52,7 @@ class Closures:
             # Lids follow the eyes down. Only a closure that came well before the nod is sleep.
             self._shut_since_s, self._dip_since_s = None, None
             self._shut_so_far.clear()
-            if openness is not None and openness <= self._driver.blink_below:
+            if openness is not None and openness <= self._eyes.reopened_above:
                 openness = None
         if (was_blind or openness is None) and now_s - self._seen_s > self._driver.bridge_gap_s:
             self.cut_short()

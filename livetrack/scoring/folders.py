@@ -81,7 +81,7 @@ def pictures(paths: list[Path], title: str) -> Iterable[Array]:
 @on_one_thread
 def pick_all(paths: list[Path], config: Config, name: MatcherName) -> Array:
     """The pair that the matcher itself ranks first, however unsure, before anything refines it."""
-    matcher = engine_for(replace(config, detection=replace(config.detection, matcher=name))).matcher
+    matcher = engine_for(replace(config, detection=replace(config.detection, matcher=name))).picker
     least_px = config.detection.min_eye_distance_px
     matches = (matcher.search(image, least_px, math.inf) for image in pictures(paths, name))
     return np.array([match.pair if match else (MISSED, MISSED) for match in matches])

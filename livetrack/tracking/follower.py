@@ -88,13 +88,13 @@ class Follower:
 
     def _widen(self, image: Array, around: Pair) -> Match | None:
         self.region = region_around(around, _WIDE_REACH, image)
-        match = self._search(image, self.region, *_sizes_like(around))
+        match = self._search(image, self.region, _sizes_like(around))
         return None if match and self._is_bystander(match.pair, image) else match
 
     def _search(
-        self, image: Array, region: Region, least_px: float, most_px: float
+        self, image: Array, region: Region, sizes_px: tuple[float, float], mirrored: bool = False
     ) -> Match | None:
-        match = search_in(self._matcher, image, region, least_px, most_px)
+        match = search_in(self._matcher, image, region, sizes_px, mirrored)
         return self._accepted(match, image, self._find_logit)
 
     def _find(self, image: Array, clock_s: float) -> Match | None:
@@ -111,7 +111,7 @@ class Follower:
         for band, region in self._lookout.plan(image, small, clock_s, eager):
             searched, self.region = image, region
             for _ in range(_MOST_BYSTANDERS):
-                match = self._search(searched, region, band.least_px, band.most_px)
+                match = self._search(searched, region, band.sizes_px, band.searches % 2 == 0)
                 if match is None:
                     break
                 if not self._is_bystander(match.pair, image):
@@ -122,17 +122,17 @@ class Follower:
     def _is_bystander(self, found: Pair, image: Array) -> bool:
         """Whether this face was already in the picture, beside the subject, before the loss."""
         subject, before = self._pair, self._last_image
-        # A caller who refills one buffer leaves no earlier picture to consult.
-        if subject is None or before is None or np.may_share_memory(before, image):
-            return False
-        if subject.error(found) < _SAME_PLACE or before.shape != image.shape:
+        if subject is None or before is None or subject.error(found) < _SAME_PLACE:
             return False
         for index, known in enumerate(self._bystanders):
             if known.error(found) < _SAME_PLACE:
                 self._bystanders[index] = found
                 return True
+        # A caller who refills one buffer leaves no earlier picture to consult.
+        if np.may_share_memory(before, image) or before.shape != image.shape:
+            return False
         region = region_around(found, _WIDE_REACH, before)
-        if not self._search(_without(before, subject), region, *_sizes_like(found)):
+        if not self._search(_without(before, subject), region, _sizes_like(found)):
             return False
         self._bystanders = [found, *self._bystanders[:_MOST_BYSTANDERS]]
         return True

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from livetrack.detection.patches import FACE
 from livetrack.detection.reader import Look
 from livetrack.images import Array
 
@@ -23,7 +24,7 @@ class Signer:
         self._offset = arrays["offset"]
 
     def __call__(self, look: Look) -> Array:
-        signature = self._projection.dot(look.face_moments.ravel()) - self._offset
+        signature = self._projection.dot(look.moments[:, : FACE.cell_rows].ravel()) - self._offset
         return np.asarray(signature / np.sqrt(signature.dot(signature)))
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from livetrack.detection.matcher import Match, Matcher
-from livetrack.detection.patches import Pair
+from livetrack.detection.patches import Frame, Pair
 from livetrack.detection.search import PYRAMID_STEP
 from livetrack.images import Array, grey
 from livetrack.results import Reason, Region
@@ -38,25 +38,35 @@ def whole(image: Array) -> Region:
 
 
 def search_in(
-    matcher: Matcher, image: Array, region: Region, least_px: float, most_px: float
+    matcher: Matcher,
+    image: Array,
+    region: Region,
+    sizes_px: tuple[float, float],
+    mirrored: bool = False,
 ) -> Match | None:
-    """The best match in a region, in the coordinates of the image."""
-    if region == whole(image):
-        return matcher.search(image, least_px, most_px)
-    piece = image[region.y : region.y + region.height, region.x : region.x + region.width]
-    match = matcher.search(np.ascontiguousarray(piece), least_px, most_px)
+    """The best match in a region, in the coordinates of the image.
+
+    A search starts from the right eye. In the mirror it starts from the left, if that is hidden.
+    """
+    if region == whole(image) and not mirrored:
+        return matcher.search(image, *sizes_px)
+    piece = grey(image[region.y : region.y + region.height, region.x : region.x + region.width])
+    match = matcher.search(
+        cv2.flip(piece, 1) if mirrored else np.ascontiguousarray(piece), *sizes_px
+    )
     if match is None:
         return None
-    corner = complex(region.x, region.y)
-    return matcher.follow(image, Pair(match.pair.right + corner, match.pair.left + corner))
+    place = Frame(complex(region.x + mirrored * (region.width - 1), region.y), 1, mirrored).to_image
+    eyes = match.pair[::-1] if mirrored else match.pair
+    return matcher.follow(image, Pair(*map(place, eyes)))
 
 
 @dataclass
 class Band:
     """A range of face sizes, and what the picture was when it was last searched for them."""
 
-    least_px: float
-    most_px: float
+    sizes_px: tuple[float, float]
+    searches: int = 0
     checked_s: float = -math.inf
     searched_whole_s: float = -math.inf
     picture: Array | None = None
@@ -70,7 +80,7 @@ class Lookout:
 
     def __init__(self, least_px: float, interval_s: float) -> None:
         split_px = least_px * PYRAMID_STEP
-        self._bands = [Band(split_px, math.inf), Band(least_px, split_px)]
+        self._bands = [Band((split_px, math.inf)), Band((least_px, split_px))]
         self._interval_s = interval_s
 
     def is_due(self, clock_s: float, eager: bool) -> bool:
@@ -97,7 +107,7 @@ class Lookout:
                 region = _changed_region(band, small, image)
             if region:
                 searches.append((band, region))
-                band.picture = small
+                band.picture, band.searches = small, band.searches + 1
             if region == whole(image):
                 band.searched_whole_s = clock_s
         return searches
@@ -112,7 +122,7 @@ def _changed_region(band: Band, small: Array, image: Array) -> Region | None:
     if not width:
         return None
     image_size = np.array(image.shape[1::-1])
-    scale, margin_px = image_size / _THUMBNAIL_SIZE, 2 * band.most_px
+    scale, margin_px = image_size / _THUMBNAIL_SIZE, 2 * band.sizes_px[1]
     start = np.maximum((x, y) * scale - margin_px, 0).astype(int)
     end = np.minimum((x + width, y + height) * scale + margin_px, image_size).astype(int)
     return Region(*start.tolist(), *(end - start).tolist())

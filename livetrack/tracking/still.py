@@ -10,18 +10,23 @@ from livetrack.images import Array, checked
 from livetrack.results import Result
 from livetrack.threads import on_one_thread
 from livetrack.tracking.follower import is_plausible
-from livetrack.tracking.lookout import thumbnail, whole, why_no_face
+from livetrack.tracking.lookout import search_in, thumbnail, whole, why_no_face
 from livetrack.tracking.subject import Subject
 
 
 def find_eyes(image: Array, config: Config) -> tuple[Match, Look] | None:
     engine, least_px = engine_for(config), config.detection.min_eye_distance_px
-    match = engine.matcher.search(image, least_px, math.inf)
-    if match is None or match.logit < logit_of(config.detection.find_confidence):
-        return None
-    if not is_plausible(match, image, least_px):
-        return None
-    return match, engine.reader.refine(image, engine.measure(image, match))
+    least_logit = logit_of(config.detection.find_confidence)
+    for mirrored in (False, True):
+        match = search_in(engine.matcher, image, whole(image), (least_px, math.inf), mirrored)
+        if (
+            match
+            and match.look
+            and match.logit >= least_logit
+            and is_plausible(match, image, least_px)
+        ):
+            return match, engine.reader.refine(image, match.look)
+    return None
 
 
 @on_one_thread

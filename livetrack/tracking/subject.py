@@ -20,6 +20,7 @@ _IRIS_RADIUS, _CORNER_RADIUS, _IRIS_REST = 0.16, 0.11, 0.029
 _LEAST_OPENNESS_FOR_GAZE = 0.3
 _POINT_NOISE, _FORWARD_NOISE = 0.016, 0.06
 _CLEAR_VIEW_DEG = 25.0
+_LEARN_WITHIN_DEG = 37.0
 _LONGEST_LESSON_S = 0.2
 
 
@@ -70,7 +71,7 @@ class Subject:
         yaw_deg, pitch_deg = angles_deg(forward)
         if self.figure.wants_more and self.in_clear_view(look):
             self.figure.add(image, look, step_s)
-        pair = look.pair()
+        pair = look.pair
         noise_px = _POINT_NOISE * abs(axis)
         # Turning towards the image's right takes the person's left eye out of sight.
         right = self._eye(
@@ -103,7 +104,7 @@ class Subject:
             and -limits.max_yaw_deg < turned_away_deg < limits.far_eye_yaw_deg
             and abs(pitch_deg) < limits.max_pitch_deg
         ):
-            if abs(turned_away_deg) < 1.5 * _CLEAR_VIEW_DEG and abs(pitch_deg) < _CLEAR_VIEW_DEG:
+            if abs(turned_away_deg) < _LEARN_WITHIN_DEG and abs(pitch_deg) < _LEARN_WITHIN_DEG:
                 watch.scale.learn(reading.gap, reading.shut_logit, min(step_s, _LONGEST_LESSON_S))
             openness, state = watch.scale.read(reading.gap)
         # A hidden eye has no iris to find: it is placed where the face says it must be.
@@ -122,15 +123,16 @@ class Subject:
 
 def _gaze(eyes: tuple[Eye, Eye], forward: complex, axis: complex) -> Gaze | None:
     """From where each open eye's iris lies between its corners."""
-    offsets = [
-        complex(eye.x - (eye.inner.x + eye.outer.x) / 2, eye.y - (eye.inner.y + eye.outer.y) / 2)
-        for eye in eyes
-        if eye.state is EyeState.OPEN and (eye.openness or 0) > _LEAST_OPENNESS_FOR_GAZE
-    ]
-    if not offsets:
+    total, count = 0j, 0
+    for eye in eyes:
+        if eye.state is EyeState.OPEN and (eye.openness or 0) > _LEAST_OPENNESS_FOR_GAZE:
+            inner, outer = eye.inner, eye.outer
+            total += complex(eye.x - (inner.x + outer.x) / 2, eye.y - (inner.y + outer.y) / 2)
+            count += 1
+    if not count:
         return None
     distance_px = abs(axis)
     foreshortening = math.sqrt(max(1 - forward.real**2, 0.1))
-    offset = sum(offsets) / len(offsets) * foreshortening / distance_px
+    offset = total / count * foreshortening / distance_px
     offset += 1j * _IRIS_REST * axis / distance_px
     return Gaze(*angles_deg((offset + _CORNER_RADIUS * forward) / _IRIS_RADIUS))

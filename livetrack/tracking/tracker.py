@@ -59,8 +59,9 @@ class Tracker:
             turned &= unseen_s < self._config.tracking.wait_for_subject_s
             reason = Reason.TURNED_AWAY if turned else follower.reason
             return Result(time_s, False, reason, region=follower.region)
+        look = match.look
+        assert look
         assert follower.region
-        look = self._engine.measure(image, match)
         self._turned_away = abs(look.face.forward) > _TURNED_AWAY
         self._was_lost |= unseen_s > _LOSS_S
         if self._clock_s - self._compared_s > _LIKENESS_INTERVAL_S:

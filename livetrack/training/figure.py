@@ -1,7 +1,7 @@
 """Fitting the eye figure: principal components, the classifiers, and the sketch's averages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,8 +11,9 @@ from numpy.random import Generator
 from livetrack.errors import DataError
 from livetrack.figure import classes
 from livetrack.figure.classes import CORNERS, EYELIDS, Slits
-from livetrack.figure.slits import STRIPS, corner_slits, lid_slits
-from livetrack.images import Array
+from livetrack.figure.slits import INNER_CORNER, STRIPS, corner_slits, lid_slits
+from livetrack.images import Array, resample
+from livetrack.results import Corner
 from livetrack.scoring.folders import UNSURE, read_class_labels
 from livetrack.training.cells import Arrays, Material
 from livetrack.training.figure_samples import Example, draw_eyes
@@ -23,6 +24,7 @@ from livetrack.training.workers import chunks, run_jobs
 _VIEWS_PER_FACE, _VIEWS_PER_REDRAWN_FACE = 30, 2
 _LEAST_REDRAWN_EYE_DISTANCE_PX = 68
 _LID_COMPONENTS, _CORNER_COMPONENTS = 8, 3
+_REDRAWN_WEIGHT = 0.8
 _NETWORK_SAMPLES = 150_000
 
 
@@ -97,9 +99,10 @@ def _components(vectors: Array, labels: Array, count: int) -> Arrays:
 
 
 def _balancing_weights(eyes: Sequence[Eye], labels: Array) -> Array:
-    """Each class weighs the same, and so do real and redrawn eyes."""
-    groups = 2 * labels + [eye.example.redrawn for eye in eyes]
-    weights = 1 / np.bincount(groups)[groups]
+    """Each class weighs the same among the real eyes, and among the redrawn."""
+    redrawn = np.array([eye.example.redrawn for eye in eyes])
+    groups = 2 * labels + redrawn
+    weights = np.where(redrawn, _REDRAWN_WEIGHT, 1) / np.bincount(groups)[groups]
     return np.asarray(weights / weights.sum())
 
 
@@ -127,6 +130,19 @@ def _lid_network(inputs: Array, labels: Array, weights: Array, random: Generator
     )
     samples.add(inputs[rows], np.eye(3)[labels[rows]])
     return fit(recipe, samples, int(random.integers(2**31)))
+
+
+def _with_other_hook(eye: Eye, random: Generator) -> Eye:
+    """Bends the corner down, or straightens a bent one, so that any face shows either class."""
+    straighten = eye.example.corner == Corner.DOWN
+    y, x = np.indices(eye.patch.shape)
+    bend = (np.clip((x - INNER_CORNER.real) / 14 + 1, 0, 1.15) ** 2 - 1) * np.clip(
+        x / 20 - 1.25, 0, 1
+    )
+    depth_px = random.uniform(3, 5.5) * (-1 if straighten else 1)
+    patch = resample(eye.patch.astype(np.float32), x, y - depth_px * bend)
+    example = replace(eye.example, corner=Corner.SHARP if straighten else Corner.DOWN, redrawn=True)
+    return Eye(example, False, eye.patch, eye.slits._replace(corner=corner_slits(patch)))
 
 
 def fit_figure(eyes: Sequence[Eye], random: Generator) -> Arrays:
@@ -158,8 +174,10 @@ def fit_figure(eyes: Sequence[Eye], random: Generator) -> Arrays:
         ),
     }
     kept, labels = _labelled(eyes, "corner", CORNERS)
+    hooked = [_with_other_hook(eye, random) for eye in kept[::3]]
+    kept, labels = _labelled(kept + hooked, "corner", CORNERS)
     inputs = np.array([classes.corner_inputs(eye.slits) for eye in kept])
-    corner |= _discriminant(inputs, labels, _balancing_weights(kept, labels), 0.5)
+    corner |= _discriminant(inputs, labels, _balancing_weights(kept, labels), 0.7)
     parts = {"lid": lid, "corner": corner}
     return averages | {
         f"{name}_{key}": value for name, part in parts.items() for key, value in part.items()

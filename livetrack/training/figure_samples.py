@@ -25,7 +25,7 @@ _CANVAS = Patch(384, 352, 160.0, 191.5 + 120j)
 
 @dataclass(frozen=True)
 class Example:
-    """A face and its classes. With `redrawn`, the eyelid class is painted on, not found there."""
+    """A face and its classes. With `redrawn`, a class is painted on, not found there."""
 
     face: Labelled
     eyelid: str

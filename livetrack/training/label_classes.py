@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from livetrack.config import DetectionConfig
+from livetrack.detection.descriptors import mirrored
 from livetrack.detection.label_matcher import CLASSES, Descriptor, LabelMatcher, candidates
 from livetrack.detection.patches import Pair
 from livetrack.engine import logit_of
@@ -18,10 +19,11 @@ from livetrack.training.portraits import IRISES
 from livetrack.training.scenery import log_uniform, photograph
 from livetrack.training.workers import run_jobs
 
-_ON_EYE, _OFF_EYE = 0.1, 0.25
+_ON_EYE, _OFF_EYE = 0.13, 0.25
 _OTHERS_PER_PICTURE = 14
-_SHARE_OF_EYES_ACCEPTED = 0.9
+_SHARE_OF_EYES_ACCEPTED = 0.8
 _LOGIT_PER_LOG_RATIO = 0.3
+_MOST_VECTORS = 20_000
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,10 @@ class Method:
     """The defaults are what ships; the rest serves to measure what each part gains."""
 
     descriptor: Descriptor
-    eye_components: int = 5
-    other_components: int = 12
-    hard_rounds: int = 1
+    eye_components: int = 3
+    other_components: int = 6
+    hard_rounds: int = 2
+    discriminative: bool = True
 
 
 def _pictures(material: Material, random: Generator) -> Iterator[tuple[Array, Pair]]:
@@ -39,7 +42,7 @@ def _pictures(material: Material, random: Generator) -> Iterator[tuple[Array, Pa
         irises = Pair(*(complex(*face.mesh[iris, :2]) for iris in IRISES))
         picture = grey(read_picture(face.path)).astype(np.float32)
         yield photograph(picture, irises.distance_px, 0.0, random)[0], irises
-    for scene in scenes_of(material, 1.0, random):
+    for scene in scenes_of(material, 0.5, random):
         if all(eye.visible for eye in scene.eyes) and abs(scene.forward) < 0.5:
             yield scene.image, Pair(scene.eyes[0].iris, scene.eyes[1].iris)
 
@@ -50,7 +53,7 @@ def draw_patches(
     """Patches of true pairs, and of other pits: any, or those that the matcher likes best."""
     eyes, others = [], []
     for image, truth in _pictures(material, random):
-        least_px = truth.distance_px / log_uniform(random, 1.4, 2.8)
+        least_px = truth.distance_px / log_uniform(random, 1.4, 6)
         found = list(candidates(image, max(least_px, 23.0), math.inf))
         if not sum(len(tile.eyes) for tile in found):
             continue
@@ -82,10 +85,18 @@ def _fit_mixture(name: str, vectors: Array, components: int) -> Arrays:
 
 
 def _fit(method: Method, eyes: Array, others: Array) -> Arrays:
+    from livetrack.training.fitting import sharpen_mixtures  # Workers need not load PyTorch.
+
     arrays = {"calibration": np.array([_LOGIT_PER_LOG_RATIO, 0.0])}
+    eyes = np.concatenate((eyes, mirrored(eyes[::-1])), axis=1)
+    vectors = [method.descriptor(patches) for patches in (*eyes, others)]
     sizes = (method.eye_components, method.eye_components, method.other_components)
-    for name, patches, components in zip(CLASSES, (*eyes, others), sizes, strict=True):
-        arrays |= _fit_mixture(name, method.descriptor(patches), components)
+    for name, rows, components in zip(CLASSES, vectors, sizes, strict=True):
+        arrays |= _fit_mixture(name, rows[:: len(rows) // _MOST_VECTORS + 1], components)
+    if method.discriminative:
+        arrays |= sharpen_mixtures(
+            arrays, dict(zip(CLASSES, vectors, strict=True)), _LOGIT_PER_LOG_RATIO
+        )
     logits = LabelMatcher(method.descriptor, arrays).logits(eyes)
     least_accepted = np.quantile(logits, 1 - _SHARE_OF_EYES_ACCEPTED)
     arrays["calibration"][1] = logit_of(DetectionConfig().find_confidence) - least_accepted

@@ -11,6 +11,7 @@ from livetrack import models
 from livetrack.capture.files import pictures_in
 from livetrack.detection.label_matcher import DESCRIPTORS
 from livetrack.errors import DataError, writing
+from livetrack.threads import use_one_thread
 from livetrack.training.cells import Arrays, Material, train_cells
 from livetrack.training.figure import read_classes, train_figure
 from livetrack.training.label_classes import Method, train_label_matcher
@@ -33,6 +34,7 @@ def read_material(folder: Path, effort: float) -> Material:
 
 def train(folder: Path, material: Material, out: Path, seed: int, parts: Collection[str]) -> None:
     """Parts that are not fitted are kept as they are in `out`, or else copied from the shipped."""
+    use_one_thread()  # The workers have the other cores, and spinning threads would starve them.
     classed = read_classes(folder / "faces") if "figure" in parts else []
 
     def random(part: str) -> Generator:
@@ -43,7 +45,7 @@ def train(folder: Path, material: Material, out: Path, seed: int, parts: Collect
             models.save(out, name, arrays)
 
     if "cells" in parts:
-        for name, arrays in train_cells(material, random("cells")).items():
+        for name, arrays in train_cells(material, np.random.default_rng(seed)).items():
             save(name, arrays)
     for name in _MODEL_NAMES:
         if name == "identity" and name in parts:

@@ -1,0 +1,137 @@
+"""livetrack and its peers behind one call. Each runs in a process of its own, timed alike.
+
+As a script, this serves one contender: it reads requests for frames from standard input, and
+answers with the CPU time and the eyes for each. It must import in the peers' environment too.
+"""
+
+import os
+import pickle
+import sys
+import time
+
+import cv2
+import numpy as np
+
+
+def livetrack_contender(still, matcher="cells"):
+    import livetrack
+
+    config = livetrack.load_config(detection={"matcher": matcher})
+    tracker = livetrack.Tracker(config)
+
+    def eyes_of(result, _):
+        return result.found and [complex(eye.x, eye.y) for eye in (result.right, result.left)]
+
+    find = (lambda image, _: livetrack.detect(image, config)) if still else tracker.update
+    return np.copy, find, eyes_of
+
+
+def mediapipe_contender(still):
+    import mediapipe
+
+    mesh = mediapipe.solutions.face_mesh.FaceMesh(static_image_mode=still, refine_landmarks=True)
+
+    def eyes_of(found, image):
+        if not found.multi_face_landmarks:
+            return None
+        irises = (found.multi_face_landmarks[0].landmark[index] for index in (468, 473))
+        return [complex(p.x * image.shape[1] - 0.5, p.y * image.shape[0] - 0.5) for p in irises]
+
+    return (
+        lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2RGB),
+        lambda image, _: mesh.process(image),
+        eyes_of,
+    )
+
+
+def to_grey(image):
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+def dlib_contender(carry_box):
+    import dlib
+    import face_recognition_models
+
+    detector = dlib.get_frontal_face_detector()
+    predictor = dlib.shape_predictor(face_recognition_models.pose_predictor_model_location())
+    box = None
+
+    def find(image, _):
+        nonlocal box
+        if box is None or not carry_box:
+            box = max(detector(image), key=lambda found: found.area(), default=None)
+        if box is None:
+            return None
+        shape = predictor(image, box)
+        nose = shape.part(30)
+        box = dlib.centered_rect(nose, box.width(), box.height())
+        return shape
+
+    def eyes_of(shape, _):
+        return (
+            shape
+            and np.array([complex(p.x, p.y) for p in shape.parts()])[36:48]
+            .reshape(2, 6)
+            .mean(1)
+            .tolist()
+        )
+
+    return to_grey, find, eyes_of
+
+
+def haar_contender():
+    faces, eyes = (
+        cv2.CascadeClassifier(f"{cv2.data.haarcascades}haarcascade_{name}.xml")
+        for name in ("frontalface_default", "eye")
+    )
+
+    def find(image, _):
+        for x, y, side, _ in sorted(
+            faces.detectMultiScale(image, 1.1, 5, minSize=(60, 60)), key=lambda box: -box[2]
+        ):
+            boxes = sorted(
+                eyes.detectMultiScale(image[y : y + side * 3 // 5, x : x + side]),
+                key=lambda box: -box[2],
+            )
+            if len(boxes) > 1:
+                centres = [
+                    complex(x + u + (w - 1) / 2, y + v + (h - 1) / 2) for u, v, w, h in boxes[:2]
+                ]
+                return sorted(centres, key=lambda centre: centre.real)
+        return None
+
+    return to_grey, find, lambda found, _: found
+
+
+# Each gives (prepare, find, eyes_of). Only `find` is timed, so the peers get their colour
+# conversion free.
+CONTENDERS = {
+    "livetrack": lambda: livetrack_contender(still=False),
+    "livetrack still": lambda: livetrack_contender(still=True),
+    "livetrack hu": lambda: livetrack_contender(still=False, matcher="hu"),
+    "mediapipe": lambda: mediapipe_contender(still=False),
+    "mediapipe still": lambda: mediapipe_contender(still=True),
+    "dlib": lambda: dlib_contender(carry_box=False),
+    "dlib, box carried": lambda: dlib_contender(carry_box=True),
+    "haar": haar_contender,
+}
+
+
+def serve(name):
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # The peers print.
+    prepare, find, eyes_of = CONTENDERS[name]()
+    while sys.stdin.buffer.peek(1):
+        path, times_s = pickle.load(sys.stdin.buffer)
+        rows = []
+        for frame, time_s in zip(np.load(path).values(), times_s, strict=True):
+            image = prepare(frame)
+            started_s = time.process_time()
+            found = find(image, time_s)
+            rows.append((time.process_time() - started_s, eyes_of(found, image) or None))
+        pickle.dump(rows, answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])

@@ -1,0 +1,134 @@
+"""What each choice of method gains: `python benchmarks/methods.py DATA [hu_steps] [figure]`.
+
+It fits models of its own, so it needs the extra `train`, and some minutes.
+"""
+
+import math
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from arena import print_head, print_row
+
+from livetrack import Config, models
+from livetrack.detection.descriptors import hu_descriptor
+from livetrack.detection.label_matcher import CLASSES, LabelMatcher, Mixture
+from livetrack.figure.classes import CORNERS, EYELIDS, FigureModel, softmax
+from livetrack.images import read_picture
+from livetrack.scoring.folders import read_portraits
+from livetrack.scoring.metrics import balanced_accuracy, confusion, eye_errors
+from livetrack.threads import use_one_thread
+from livetrack.training.figure import fit_figure, gather_eyes, read_classes
+from livetrack.training.label_classes import Method, train_label_matcher
+from livetrack.training.train import read_material
+
+FOLDS = 5
+
+
+def hu_only(patches):
+    return hu_descriptor(patches)[:, :35]
+
+
+class OneLook(LabelMatcher):
+    def look_again(self, image, match):
+        return match
+
+
+class AsPrinted(OneLook):
+    """Equations 7 and 8: each patch must be nearest its own class, and the nearest pair wins."""
+
+    def __init__(self, descriptor, arrays):
+        self.descriptor, self.classes = descriptor, [Mixture(arrays, name) for name in CLASSES]
+
+    def rank(self, match):
+        return match.logit
+
+    def logits(self, patches):
+        right, left = (
+            np.hstack([one.squared_distances(self.descriptor(eye)) for one in self.classes])
+            for eye in patches
+        )
+        passed = (right.argmin(axis=1) == 0) & (left.argmin(axis=1) == 1)
+        return np.where(passed, -np.sqrt(right[:, 0] + left[:, 1]), -np.inf)
+
+
+def hu_steps(data):
+    material = read_material(data, 1.0)
+    material = replace(material, faces=material.faces[::3])
+    faces, bioid = read_portraits(data / "faces"), read_portraits(data / "bioid")
+    studio = [
+        row
+        for row in zip(faces.paths, faces.eyes, strict=True)
+        if row[0].name.startswith(("london", "canada"))
+    ]
+    webcam = list(zip(bioid.paths, bioid.eyes, strict=True))[::10]
+
+    def score(title, matcher):
+        shares = []
+        for rows in (studio, webcam):
+            matches = [matcher.search(read_picture(path), 28, math.inf) for path, _ in rows]
+            errors = eye_errors(
+                np.array([match.pair for match in matches]), np.array([eyes for _, eyes in rows])
+            )
+            shares.append(
+                np.mean(
+                    (errors.max(axis=1) <= 0.25) & np.isfinite([match.logit for match in matches])
+                )
+            )
+        print_row(title, *(f"{share:.0%}" for share in shares))
+
+    steps = {
+        "Ranked by likelihood ratio": Method(hu_only, 1, 1, 0, False),
+        "A mixture for each class": Method(hu_only, hard_rounds=0, discriminative=False),
+        "Hard negatives": Method(hu_only, discriminative=False),
+        "Each region's area, centroid and spread": Method(hu_descriptor, discriminative=False),
+        "Mixtures moved to tell the classes apart": Method(hu_descriptor),
+    }
+    print_head("Both eyes within 0.25 d", "london and canada", "BioID, every tenth")
+    for title, method in steps.items():
+        arrays = train_label_matcher(method, material, np.random.default_rng(0))
+        if method.eye_components == 1:
+            score("As printed", AsPrinted(method.descriptor, arrays))
+        score(title, OneLook(method.descriptor, arrays))
+    score("A second look at the best eight", LabelMatcher(method.descriptor, arrays))
+
+
+def figure(data):
+    """Cross-validated by person. A person's redrawn eyes are left out with them."""
+    random, real = np.random.default_rng(0), read_classes(data / "faces")
+    eyes = gather_eyes(real, read_material(data, 1.0), models.SHIPPED, random)
+    people = random.permutation(sorted({example.face.person for example in real}))
+    tested, shares = [], {"signs": [], "learned": []}
+    for fold in range(FOLDS):
+        held_out = set(people[fold::FOLDS])
+        model = FigureModel(
+            fit_figure([eye for eye in eyes if eye.example.face.person not in held_out], random)
+        )
+        views = [eye for eye in eyes if eye.unspoilt and eye.example.face.person in held_out]
+        for right, left in zip(views[::2], views[1::2], strict=True):
+            tested.append(right.example)
+            for rule, rows in shares.items():
+                rows.append(softmax(model.logits([right.slits, left.slits], rule)))
+    print_head("Balanced accuracy (share answered)", "eyelid", "corner")
+    for rule, least in (("signs", 0), ("learned", 0), ("learned", Config().figure.min_confidence)):
+        cells = []
+        for index, (part, names) in enumerate((("eyelid", EYELIDS), ("corner", CORNERS))):
+            judged = [
+                (getattr(example, part), row[index])
+                for example, row in zip(tested, shares[rule], strict=True)
+                if getattr(example, part) in names
+            ]
+            answers = [names[row.argmax()] if row.max() >= least else "" for _, row in judged]
+            matrix = confusion([truth for truth, _ in judged], answers, names)
+            cells.append(
+                f"{balanced_accuracy(matrix):.2f} ({matrix[:, :3].sum() / matrix.sum():.0%})"
+            )
+        print_row(f"`{rule}`, confidence from {least}", *cells)
+
+
+if __name__ == "__main__":
+    use_one_thread()
+    for part in (hu_steps, figure):
+        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            part(Path(sys.argv[1]))

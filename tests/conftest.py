@@ -1,0 +1,39 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import settings
+from support import frame_of
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def collins():
+    """A frontal face with open eyes, 640x480, and its true eye centres."""
+    return frame_of("closures", 0)
+
+
+@pytest.fixture(scope="session")
+def hopper():
+    return frame_of("leaving", 0)
+
+
+@pytest.fixture(scope="session")
+def shut():
+    return frame_of("closures", 160)
+
+
+@pytest.fixture(scope="session")
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    read_end, write_end = os.pipe()
+    command = ["Xvfb", "-displayfd", str(write_end), "-screen", "0", "1400x1000x24"]
+    with subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL) as server:
+        os.close(write_end)
+        with os.fdopen(read_end) as pipe:
+            yield f":{pipe.readline().strip()}"
+        server.terminate()

@@ -1,0 +1,64 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ROOT, cli
+
+from livetrack import Config, ConfigError, load_config
+
+
+def test_the_shipped_file_is_the_defaults():
+    assert cli("config").stdout == (ROOT / "config.yaml").read_text()
+    assert load_config(ROOT / "config.yaml") == Config() == load_config()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"driver:\n  sleep_s: 2.5\nwindow:\n  sound: false\n",
+        b"\xef\xbb\xbf\r\nDriver:\r\n    Sleep-S: '2.5'\r\n\r\nWINDOW: {sound: No}\r\nrecord:\r\n",
+        b"---\ndriver.sleep_s: 25e-1 # seconds\nwindow.sound: OFF",
+        "driver: {sleep_s: 2.5}\nwindow: {sound: false}".encode("utf-16"),
+    ],
+)
+def test_a_file_as_people_type_it(tmp_path, content):
+    (tmp_path / "c.yaml").write_bytes(content)
+    assert load_config(tmp_path / "c.yaml") == load_config(
+        driver={"sleep_s": 2.5}, window={"sound": False}
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("driver: {slep_s: 2}", "did you mean driver.sleep_s"),
+        ("matcher: hu", "did you mean detection.matcher"),
+        ("detection: {matcher: haar}", "cells"),
+        ("driver: {drowsy_perclos: 15}", "<= 1"),
+        ("driver: {sleep_s: nan}", "sleep_s"),
+        ("driver:\n  sleep_s: 2,5", "2,5"),
+        ("driver: {sleep_s: 0.7}", "microsleep_s .* is above"),
+        ("driver:\n  sleep_s: 2\n  sleep_s: 3", "line 3"),
+        ("driver:\n\tsleep_s: 2", "line 2"),
+        ("driver: 3", "section"),
+        ("- 1", "sections"),
+        ("a: &a [1]\nb: *a", "alias"),
+        pytest.param("[" * 30000, "nests", id="deep"),
+        pytest.param("#" * 70000, "64 KB", id="large"),
+    ],
+)
+def test_a_bad_file_names_the_cause_in_one_line(tmp_path, text, cause):
+    (tmp_path / "c.yaml").write_text(text)
+    with pytest.raises(ConfigError, match=cause) as caught:
+        load_config(tmp_path / "c.yaml")
+    assert "\n" not in str(caught.value)
+
+
+@given(st.text("driver:sleep_ {}[],-?!&*\n1.\"'", max_size=40))
+def test_any_text_loads_or_is_refused(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.yaml"
+    path.write_text(text)
+    try:
+        outcome = load_config(path)
+    except ConfigError as error:
+        outcome = str(error)
+    assert isinstance(outcome, Config) or outcome.startswith(str(path))

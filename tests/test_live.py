@@ -1,0 +1,134 @@
+import logging
+import threading
+import time
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mjpeg_server import MjpegServer
+from support import assert_refused, cli, noisy
+
+import livetrack
+from livetrack.capture.source import redact
+from livetrack.testing import FakeCamera, Freeze, Stall, Unplug
+
+QUICK = livetrack.load_config(capture={"stall_s": 0.3})
+
+
+def numbered(start, end):
+    return [np.full((48, 64, 3), number, np.uint8) for number in range(start, end)]
+
+
+def test_asks_for_720p_mjpg_and_reports_what_came(caplog):
+    caplog.set_level(logging.INFO)
+    camera = FakeCamera(numbered(0, 70))
+    with livetrack.open_source(camera) as source:
+        count = sum(1 for _ in source)
+    assert count + source.dropped == 70
+    assert camera.requested[cv2.CAP_PROP_FOURCC] == cv2.VideoWriter.fourcc(*"MJPG")
+    assert "delivers 64x48" in caplog.text
+    assert "asked for 1280x720 MJPG at 30" in caplog.text
+
+
+def test_a_slow_consumer_gets_the_newest_frame():
+    made = []
+
+    def script():
+        for image in numbered(0, 45):
+            made.append(image)
+            yield image
+
+    with livetrack.open_source(FakeCamera(script())) as source:
+        behind = []
+        for frame in source:
+            behind.append(len(made) - 1 - int(frame.image[0, 0, 0]))
+            time.sleep(0.1)
+    assert max(behind) <= 1
+    assert source.dropped == 45 - len(behind) > 20
+
+
+@pytest.mark.parametrize("fault", [Stall, Freeze, Unplug])
+def test_a_fault_gives_blind_frames_and_a_new_connection(fault):
+    threads = set()
+
+    class Watched(FakeCamera):
+        def connect(self):
+            threads.add(threading.current_thread())
+            return super().connect()
+
+    camera = Watched([*numbered(0, 5), fault(1.0), *numbered(5, 40)])
+    with livetrack.open_source(camera, QUICK) as source:
+        frames = list(source)
+    shown = [int(frame.image[0, 0, 0]) for frame in frames if frame.image is not None]
+    assert shown == sorted(set(shown))
+    assert shown[-1] == 39
+    assert len(frames) - len(shown) > 5
+    assert (np.diff([frame.time_s for frame in frames]) > 0).all()
+    assert camera.connections > 1
+    assert threads == {threading.main_thread()}
+
+
+def test_a_camera_that_freezes_on_a_blink_is_not_sleep(collins, shut):
+    config = livetrack.load_config(driver={"not_visible_s": 1})
+    tracker, monitor, events = livetrack.Tracker(config), livetrack.DriverMonitor(config), []
+    with livetrack.open_source(
+        FakeCamera([*noisy(collins.image, 5), shut.image, Freeze(2.8)]), config
+    ) as source:
+        for frame in source:
+            events += monitor.update(tracker.update(frame.image, frame.time_s))
+    assert [event.type for event in events] == ["not_visible"]
+
+
+def test_a_slow_camera_says_that_it_is_opening(caplog):
+    caplog.set_level(logging.INFO)
+
+    class Slow(FakeCamera):
+        def connect(self):
+            assert "opening" in caplog.text
+            return super().connect()
+
+    with livetrack.open_source(Slow([Stall(0.6), *numbered(0, 3)]), QUICK) as source:
+        frames = list(source)
+    assert frames[0].image is None
+    assert frames[-1].image is not None
+
+
+def test_a_stream_that_stalls_dies_and_returns(collins, caplog, capfd):
+    caplog.set_level(logging.INFO)
+
+    def until(source, blind):
+        return any((next(source).image is None) == blind for _ in range(600))
+
+    with (
+        MjpegServer(noisy(collins.image, 7)) as server,
+        livetrack.open_source(server.address) as source,
+    ):
+        assert until(source, blind=False)
+        server.stalled = True
+        assert until(source, blind=True)
+        server.stalled = False
+        assert until(source, blind=False)
+        server.stop()
+        assert until(source, blind=True)
+        server.start()
+        assert until(source, blind=False)
+    assert "127.0.0.1" in caplog.text
+    assert "hunter2" not in caplog.text + source.name + "".join(capfd.readouterr())
+
+
+def test_no_error_shows_a_password(tmp_path):
+    with MjpegServer(numbered(0, 2)) as server:
+        address = server.address
+    for arguments in ([address], ["demo", address], ["describe", address], ["evaluate", address]):
+        run = cli(*arguments)
+        assert_refused(run)
+        assert "hunter2" not in run.stderr
+    run = cli("analyze", address, "--out", tmp_path)
+    assert "hunter2" not in run.stderr + (tmp_path / "summary.csv").read_text()
+
+
+@given(st.text("@:/?#% ab", max_size=8))
+def test_any_password_is_redacted(odd):
+    assert redact(f"rtsp://me:se{odd}cret@camera:554/live") == "rtsp://camera:554/..."

@@ -1,0 +1,155 @@
+import signal
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from mjpeg_server import MjpegServer
+from support import (
+    RECORDINGS,
+    ROOT,
+    assert_refused,
+    cli,
+    images_of,
+    line_count,
+    noisy,
+    rows_of,
+    start,
+    wait_until,
+)
+
+import livetrack
+from livetrack import Frame
+from livetrack.capture import recorder
+from livetrack.config import RecordConfig
+
+RANDOM = np.random.default_rng(0)
+FRAMES = [
+    Frame(None, 0.01, 0),
+    Frame(RANDOM.integers(0, 255, (47, 63, 3), np.uint8), 1 / 3, 1),
+    Frame(RANDOM.integers(0, 255, (20, 30), np.uint8), 0.4, 2, set_ahead=True),
+    Frame(None, 1.7, 3),
+]
+
+
+def record(path, frames, lossless=True):
+    with closing(recorder.Recorder(path, RecordConfig(lossless), is_live=False)) as writer:
+        for frame in frames:
+            writer.add(frame)
+    return path
+
+
+def test_sizes_blind_spells_and_keys_come_back_exactly(tmp_path):
+    for path in (record(tmp_path / "a.mkv", FRAMES), ROOT / "tests" / "stored" / "format-1.mkv"):
+        with livetrack.open_source(path) as source:
+            for frame, original in zip(source, FRAMES, strict=True):
+                assert np.array_equal(frame.image, original.image)
+                assert (frame.time_s, frame.index, frame.set_ahead) == (
+                    original.time_s,
+                    original.index,
+                    original.set_ahead,
+                )
+
+
+@pytest.mark.parametrize("lossless", [True, False])
+def test_other_players_show_a_recording_at_its_true_times(tmp_path, collins, lossless):
+    frames = [Frame(None if n == 2 else collins.image, n**2 / 10, n) for n in range(5)]
+    with av.open(str(record(tmp_path / "a.mkv", frames, lossless))) as video:
+        decoded = list(video.decode())
+    assert [frame.time for frame in decoded] == pytest.approx([0, 0.1, 0.9, 1.6])
+    assert np.abs(decoded[0].to_ndarray(format="bgr24") - collins.image.astype(int)).mean() < 3
+
+
+def test_damage_costs_only_the_frames_that_it_hits(tmp_path, collins):
+    path = record(tmp_path / "a.mkv", [Frame(collins.image, n / 10, n) for n in range(20)], False)
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2 - 500 : len(content) // 2 + 500] = bytes(1000)
+    path.write_bytes(content[:-100])
+    summary = livetrack.replay(path).summary
+    assert (summary.frames, summary.lost_s) == (17, pytest.approx(0.2))
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    path = record(tmp_path / "a.mkv", FRAMES)
+    path.write_bytes(path.read_bytes().replace(b"recording 1", b"recording 9"))
+    with pytest.raises(livetrack.SourceError, match="upgrade"):
+        livetrack.open_source(path)
+
+
+def test_a_recorder_that_cannot_keep_up_says_so_and_keeps_the_key(tmp_path, monkeypatch, caplog):
+    gate, encode = threading.Event(), recorder.encode_frame
+    monkeypatch.setattr(recorder, "encode_frame", lambda *given: gate.wait() and encode(*given))
+    with closing(recorder.Recorder(tmp_path / "a.mkv", RecordConfig(), is_live=True)) as writer:
+        for index in range(30):
+            writer.add(Frame(FRAMES[1].image, index / 30, index, set_ahead=index == 25))
+        missed = writer.missed
+        gate.set()
+        wait_until(lambda: not writer._waiting_since_s)
+        writer.add(Frame(FRAMES[1].image, 1.0, 30))
+    with livetrack.open_source(tmp_path / "a.mkv") as source:
+        keys = [frame.set_ahead for frame in source]
+    assert keys == [False] * (30 - missed) + [True]
+    assert "cannot keep up" in caplog.text
+
+
+def outputs(folder, name):
+    return ["--no-window", "--csv", folder / f"{name}.csv", "--events", folder / f"{name}.jsonl"]
+
+
+@pytest.fixture
+def server(shut):
+    with MjpegServer(noisy(shut.image[::2, ::2], 9)) as running:
+        yield running
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_lossless_replay_is_the_live_run_byte_for_byte(tmp_path, server, stop):
+    table = tmp_path / "live.csv"
+    live = start(
+        server.address, *outputs(tmp_path, "live"), "--record", tmp_path / "a.mkv", "--lossless"
+    )
+    wait_until(lambda: line_count(tmp_path / "live.jsonl"))
+    server.stalled = True
+    wait_until(lambda: "no_signal" in table.read_text()[-300:])
+    server.stalled = False
+    wait_until(lambda: line_count(tmp_path / "live.jsonl") > 2)
+    live.send_signal(stop)
+    _, log = live.communicate(timeout=30)
+    assert (live.returncode, "hunter2" in log) == (0, False)
+    assert cli(tmp_path / "a.mkv", *outputs(tmp_path, "replay")).returncode == 0
+    for ending in ("csv", "jsonl"):
+        assert (tmp_path / f"replay.{ending}").read_bytes() == (
+            tmp_path / f"live.{ending}"
+        ).read_bytes()
+
+
+def test_the_recording_and_table_survive_sigkill(tmp_path, server):
+    live = start(server.address, *outputs(tmp_path, "live"), "--record", tmp_path / "a.mkv")
+    wait_until(lambda: line_count(tmp_path / "live.csv") > 50)
+    live.kill()
+    live.communicate()
+    last = rows_of(tmp_path / "live.csv")[-1]
+    assert last["alarms"] is not None
+    assert livetrack.replay(tmp_path / "a.mkv").results[-1].time_s > float(last["time_s"]) - 1
+
+
+def test_results_do_not_depend_on_the_pace(tmp_path):
+    path = record(
+        tmp_path / "a.mkv",
+        [Frame(i, n / 30, n) for n, i in enumerate(images_of(RECORDINGS / "closures.mp4", 45))],
+        False,
+    )
+    quick, paced = (
+        cli(path, "--no-window", "--csv", "-", *more).stdout for more in ([], ["--realtime"])
+    )
+    assert quick == paced
+    assert quick.count("\n") == 46
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("option", ["--record", "--csv", "--events", "--video"])
+def test_a_full_disk_is_an_error(tmp_path, option):
+    (tmp_path / "full.mkv").symlink_to("/dev/full")
+    assert_refused(cli("demo", "--no-window", option, tmp_path / "full.mkv"), "full.mkv")

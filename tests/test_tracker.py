@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+from support import RECORDINGS, images_of, noisy, raised, rows_of, track, truth_of
+
+import livetrack
+from livetrack.config import EyesConfig
+from livetrack.tracking.openness import OpennessScale
+
+EMPTY = (
+    np.random.default_rng(0).integers(60, 180, (30, 40, 3), np.uint8).repeat(16, 0).repeat(16, 1)
+)
+
+
+@pytest.mark.parametrize(("matcher", "limit", "share"), [("cells", 0.06, 0.99), ("hu", 0.25, 0.9)])
+@pytest.mark.parametrize("name", ["demo", "motion", "closures", "leaving"])
+def test_follows_the_recordings(name, matcher, limit, share):
+    run = livetrack.replay(
+        RECORDINGS / f"{name}.mp4", livetrack.load_config(detection={"matcher": matcher})
+    )
+    width = images_of(RECORDINGS / f"{name}.mp4", 1)[0].shape[1]
+    pairs = list(zip(truth_of(name), run.results, strict=True))
+    errors = [
+        shot.error(result)
+        for shot, result in pairs
+        if shot.right.real > 30 and shot.left.real < width - 30
+    ]
+    assert np.mean(np.array(errors) < limit) >= share
+    if matcher == "cells":
+        assert not any(
+            r.found for shot, r in pairs if shot.left.real < -20 or shot.right.real > width + 20
+        )
+        assert {result.subject for result in run.results} <= {1, None}
+
+
+def test_states_and_events_match_the_script():
+    run = livetrack.replay(RECORDINGS / "closures.mp4")
+    for row, result in zip(rows_of(RECORDINGS / "closures.csv"), run.results, strict=True):
+        if row["closing"] in ("0.00", "1.00"):
+            assert (
+                result.left.state
+                == result.right.state
+                == ("open" if row["closing"] == "0.00" else "closed")
+            )
+    counts = {str(kind): count for kind, count in run.summary.counts.items() if count}
+    assert counts == {"blink": 2, "long_closure": 1, "sleep": 1}
+    assert [event.time_s for event in run.events if event.end_s is None] == pytest.approx(
+        [6, 8], abs=0.08
+    )
+
+
+def test_a_replay_is_the_same_to_the_last_bit():
+    assert livetrack.replay(RECORDINGS / "demo.mp4") == livetrack.replay(RECORDINGS / "demo.mp4")
+
+
+def test_searches_only_near_the_last_eyes(collins):
+    first, second = track([collins.image] * 2)
+    assert (first.region.width, first.region.height) == (640, 480)
+    assert second.region.width < 3 * collins.distance_px
+
+
+@pytest.mark.parametrize("direction", [1, -1, 1j, -1j])
+def test_slides_out_through_each_edge_and_back(collins, direction):
+    shots = [
+        collins.moved(320 + 240j + direction * (480 - abs(step))) for step in range(-480, 481, 16)
+    ]
+    results = track(shot.image for shot in shots)
+    assert not results[30].found
+    assert shots[-1].error(results[-1]) < 0.05
+
+
+@pytest.mark.parametrize("distance_px", [30, 90])
+@pytest.mark.parametrize(
+    ("absent", "within"), [(4, 3), (5, 3), (25, 3), (47, 6), (48, 6), (50, 6), (130, 6)]
+)
+def test_finds_a_returning_face_in_time(collins, absent, within, distance_px):
+    back = collins.moved(480 + 300j, distance_px)
+    results = track(
+        [collins.moved(150 + 150j).image] * 5 + [EMPTY] * absent + [back.image] * within
+    )
+    assert not any(result.found for result in results[5 : 5 + absent])
+    assert back.error(results[-1]) < 0.08
+
+
+@pytest.mark.parametrize("gap", [0, 20, 90])
+def test_stays_on_one_person_when_a_larger_face_enters(collins, hopper, gap):
+    driver, passenger = collins.moved(160 + 200j, 60), hopper.moved(480 + 220j, 95)
+    both = np.hstack((driver.image[:, :320], passenger.image[:, 320:]))
+    passenger_alone = np.hstack((EMPTY[:, :320], passenger.image[:, 320:]))
+    results = track([driver.image] * 10 + [both] * 10 + [passenger_alone] * gap + [both] * 10)
+    assert all(driver.error(result) < 0.06 for result in results if result.found)
+    assert (results[19].subject, results[-1].subject) == (1, 1)
+
+
+@pytest.mark.parametrize("gap", [0, 30])
+def test_a_new_person_is_a_new_subject(collins, hopper, gap):
+    results = track([collins.moved().image] * 20 + [EMPTY] * gap + [hopper.moved().image] * 20)
+    assert (results[19].subject, results[-1].subject) == (1, 2)
+
+
+def test_a_still_face_is_steady_and_a_jump_is_followed_at_once(collins):
+    jumped = collins.moved(345 + 210j)
+    images = [*noisy(collins.moved().image, 60, 5), *noisy(jumped.image, 2, 5)]
+    smooth, raw = (
+        track(images),
+        track(images, config=livetrack.load_config(tracking={"smoothing": False})),
+    )
+    jitter = [np.diff([result.left.x for result in run[10:60]]).std() for run in (smooth, raw)]
+    assert jitter[0] < 0.4 * jitter[1]
+    assert jumped.error(smooth[60]) < 0.05
+
+
+def test_takes_times_that_repeat_or_go_back_and_sizes_that_change(collins):
+    tracker, small = livetrack.Tracker(), collins.moved(100 + 100j, 50, size=(320, 240))
+    for time_s in (5, 5, 4, -1, 1e9, np.float32(2)):
+        assert collins.error(tracker.update(collins.image, time_s)) < 0.05
+    assert tracker.update(None, 2).reason == "no_signal"
+    assert small.error([tracker.update(small.image, 2) for _ in range(4)][-1]) < 0.06
+    with pytest.raises(livetrack.ImageError, match="time_s"):
+        tracker.update(collins.image, float("nan"))
+
+
+def events_of(images):
+    monitor = livetrack.DriverMonitor()
+    return [
+        event for result in track(images) for event in monitor.update(result)
+    ] + monitor.finish()
+
+
+def test_darkness_and_paint_are_not_closures(collins):
+    black = np.zeros_like(collins.image)
+    for hidden in (
+        [black],
+        [black, collins.image],
+        [collins.painted(collins.left, collins.right).image],
+    ):
+        assert events_of([collins.image] * 10 + (hidden * 90)[:90] + [collins.image] * 10) == []
+
+
+def test_a_run_that_starts_with_shut_eyes(collins, shut):
+    results = track([shut.image] * 200 + [collins.image] * 10)
+    assert {result.left.state for result in results[:200]} == {"closed"}
+    assert results[-1].left.openness > 0.8
+
+
+def test_one_visible_eye_is_enough(collins, shut):
+    images = [collins.image] * 5 + [shut.painted(shut.left).image] * 40
+    assert raised(events_of(images)) == ["microsleep"]
+
+
+def watch(gaps):
+    scale = OpennessScale(EyesConfig())
+    for gap in gaps:
+        scale.learn(gap, (0.04 - gap) * 100, 1 / 30)
+    return scale.read(gaps[-1])
+
+
+def test_narrow_eyes_become_open_but_a_slow_droop_does_not():
+    assert watch([0.075] * 90)[0] > 0.9
+    for minutes in (0.2, 2, 20):
+        droop = np.linspace(0.16, 0.07, int(minutes * 1800))
+        assert watch([0.16] * 150 + list(droop))[0] < 0.5
