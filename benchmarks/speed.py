@@ -13,7 +13,6 @@ from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 from arena import ENVIRONMENT, RECORDINGS, contest, one_core, print_head, print_row, python_for
@@ -119,6 +118,8 @@ def best_of(commands, rounds):
 
 def whole_process(clip, folder):
     """H.264 at 8 Mbit/s with sensor noise, as a dashboard camera writes it."""
+    import av  # Once this is loaded, OpenCV's windows hang; so the window is timed first.
+
     path = folder / "long.mp4"
     with av.open(str(path), "w") as video:
         stream = video.add_stream("libx264", 30, options={"preset": "veryfast"})
@@ -133,7 +134,7 @@ def whole_process(clip, folder):
         payloads = [
             (bytes(packet), packet.pts, packet.dts, packet.is_keyframe) for packet in packets
         ]
-        for repeat in range(12):
+        for repeat in range(6):
             for payload, pts, dts, is_keyframe in payloads:
                 packet, shift = av.Packet(payload), repeat * len(payloads)
                 packet.pts, packet.dts, packet.is_keyframe = pts + shift, dts + shift, is_keyframe
@@ -151,8 +152,8 @@ def whole_process(clip, folder):
         "--overwrite",
     ]
     report(
-        "`livetrack FILE --csv`, two minutes of 720p, against decoding alone",
-        *best_of([ours, [sys.executable, "-c", decode, path]], 2),
+        "`livetrack FILE --csv`, a minute of 720p, against decoding alone",
+        *best_of([ours, [sys.executable, "-c", decode, path]], 1),
     )
 
 
@@ -167,7 +168,7 @@ def launch(clip):
         [python_for(name), "-c", start + code]
         for name, code in zip(BOTH, (ours, theirs), strict=True)
     ]
-    report("Launch to the first tracked frame, against MediaPipe", *best_of(commands, 5))
+    report("Launch to the first tracked frame, against MediaPipe", *best_of(commands, 3))
 
 
 def window(clip):
@@ -232,9 +233,9 @@ def main(data=None, *only):
         parts = {
             "tracking": lambda: tracking(faces, losses),
             "nobody": lambda: nobody(noisy(empty, 2)),
+            "window": lambda: window(faces[0]),
             "process": lambda: whole_process(faces[0], Path(folder)),
             "launch": lambda: launch(faces[0]),
-            "window": lambda: window(faces[0]),
             "steadiness": lambda: steadiness(faces),
         }
         for name in only or parts:

@@ -36,7 +36,10 @@ def cell_moments(layers: Array, patch_rows: tuple[int, ...] | None = None) -> Ar
     """
     count, area, rows, columns = layers.shape
     flat = layers.reshape(count, area, -1)
-    moments = np.concatenate((_CELL_MEAN @ flat, _CELL_MEAN @ abs(flat))).reshape(-1, rows, columns)
+    moments = np.empty((2 * count, rows * columns), np.float32)
+    np.matmul(_CELL_MEAN, flat, out=moments[:count])
+    np.matmul(_CELL_MEAN, np.abs(flat), out=moments[count:])
+    moments = moments.reshape(-1, rows, columns)
     slope = moments[count + terrain.FX] + moments[count + terrain.FY]
     slope = _neighbour_mean(patch_rows or (rows,)).dot(slope).dot(_neighbour_mean((columns,)).T)
     slope += _SLOPE_FLOOR

@@ -26,7 +26,7 @@ _STACK_ROWS = (FACE.cell_rows, EYE.cell_rows, EYE.cell_rows)
 LOOK_SHAPE = (LAYER_COUNT, CELL_PX**2, sum(_STACK_ROWS) + 2, FACE.cell_columns)
 _MOST_RELOOKS = 2
 _LOST_LOGIT = -2.0
-_REFINING_SHIFTS = (0.02 + 0.005j, -0.012 + 0.018j, -0.008 - 0.022j)
+_REFINING_SHIFTS = (0.019 + 0.012j, -0.019 - 0.012j)
 # In eye distances: how far from its guess an eye is measured at all, and measured at its best.
 _EYE_REACH = 0.13
 _SETTLED_WITHIN = 0.06
@@ -141,7 +141,7 @@ class Reader:
         ]
         outputs = self._eye_network(describe(image, EYE, frames)).tolist()
         readings = list(map(_eye_reading, frames, outputs))
-        right, left = _mean(readings[0::2]), _mean(readings[1::2])
+        right, left = _mean([look.right, *readings[0::2]]), _mean([look.left, *readings[1::2]])
         return look._replace(right=right, left=left, pair=_middles(look.face, right, left))
 
     def settle(self, image: Array, look: Look) -> Look:

@@ -20,7 +20,7 @@ BLOCK_CELLS = 2
 PYRAMID_STEP = 2**0.5
 _CELLS_BEFORE_PIT = 2
 _LEAST_CURVATURE = 0.3
-_LEAST_SIDE_PX = 10
+_LEAST_SIDE_PX = 13
 # Large levels are cut into overlapping tiles, which bounds memory and keeps the work in cache.
 _TILE_PX = 258
 _TILE_OVERLAP_PX = 30

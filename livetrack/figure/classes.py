@@ -13,7 +13,11 @@ from livetrack.results import Corner, Eyelid
 # In the order of the paper's tables: first component negative; both positive; second negative.
 EYELIDS = (Eyelid.SINGLE, Eyelid.NARROW, Eyelid.CLEAR)
 CORNERS = (Corner.ROUND, Corner.SHARP, Corner.DOWN)
-_DIRECTIONS = np.exp(-2j * np.pi * np.arange(8) / 8)
+_DIRECTIONS = (
+    np.exp(2j * np.pi * np.arange(8) / 8).astype(np.complex64).view(np.float32).reshape(8, 2).T
+)
+# Averages the rays in twos, and the steps along them in fours.
+_SECTORS = np.kron(np.eye(12).repeat(2, axis=1), np.eye(3).repeat(4, axis=1)).astype(np.float32) / 8
 
 
 class Slits(NamedTuple):
@@ -42,9 +46,9 @@ def lid_inputs(slits: Slits) -> Array:
 
 def corner_inputs(slits: Slits) -> Array:
     """How much edge faces each of eight ways, in sectors and rings around the corner."""
-    edges = slits.corner[..., None]
-    facing = np.maximum((edges * _DIRECTIONS).real, 0) ** 3 / (abs(edges) ** 2 + 1e-6)
-    pooled = facing.reshape(12, 2, 3, 4, -1).mean(axis=(1, 3)).ravel()
+    edges = slits.corner.reshape(-1, 1)
+    facing = np.maximum(edges.view(np.float32) @ _DIRECTIONS, 0)
+    pooled = (_SECTORS @ (facing * facing * facing / (abs(edges) ** 2 + 1e-6))).ravel()
     return np.asarray(np.sqrt(pooled / (pooled.mean() + 1e-6)), np.float32)
 
 

@@ -7,10 +7,13 @@ from livetrack.figure import slits
 from livetrack.figure.classes import CORNERS, EYELIDS, FigureModel
 from livetrack.figure.description import Parameters
 from livetrack.images import Array, resample
+from livetrack.results import Eyelid
 
 ZOOM = 4
 # Like any sketch it exaggerates: an eye's own scores are drawn towards those of its class.
-_OWN_SHARE = 0.3
+_OWN_SHARE = 0.2
+# Averaging blurs a crease away, so it is inked in: this far above the lashes, in patch pixels.
+_CREASE_HEIGHT_PX = {Eyelid.NARROW: 2.8, Eyelid.CLEAR: 7.0}
 _CONTRAST, _PAPER = 62, 165
 _y, _x = (
     np.indices((slits.PATCH.height_px * ZOOM, slits.PATCH.width_px * ZOOM)) + 0.5
@@ -71,5 +74,9 @@ def sketch(parameters: Parameters, model: FigureModel) -> Array:
         * _ramp(strip, 4.5, 3.7)
     )
     picture += (lid - picture) * on_lid
+    if parameters.eyelid in _CREASE_HEIGHT_PX:
+        along = _ramp(strip, -1.0, 0.0) * _ramp(strip, 4.4, 3.6)
+        crease = np.exp(-(((line - _y - _CREASE_HEIGHT_PX[parameters.eyelid]) / 0.7) ** 2))
+        picture -= 0.7 * along * crease
     picture += 1.2 * (picture - cv2.GaussianBlur(picture, (0, 0), 2.0 * ZOOM))
     return np.asarray(np.clip(_PAPER + _CONTRAST * picture, 0, 255), np.uint8)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from livetrack.detection.patches import Frame, Patch
-from livetrack.images import Array, resample
+from livetrack.images import Array
 
 EYE_WIDTH_PX = 50
 PATCH = Patch(80, 60, EYE_WIDTH_PX, 37.5 + 38j)
@@ -26,19 +26,22 @@ _USUAL_PEAK_Y = PATCH.anchor.imag - np.array([6.0, 10.0, 11.5, 10.5, 6.0])
 _ROWS = np.arange(PATCH.height_px)
 _NEAR_LID = np.exp(-(((_ROWS - _USUAL_PEAK_Y[:, None]) / 9) ** 2)).astype(np.float32)
 
+_SLIT_REACH_PX = 5
+_FIRST_COLUMN = round(STRIP_X[0] - (STRIP_WIDTH_PX - 1) / 2)
+
 _RAYS = INNER_CORNER + np.outer(np.exp(2j * np.pi * np.arange(24) / 24), np.arange(12) * 1.15 + 1)
 
 
-def _slit_maps() -> tuple[Array, Array]:
+def _slit_kernels() -> Array:
+    """For each strip, a row for each orientation that averages a window along that slit."""
     along = np.arange(STRIP_WIDTH_PX) - (STRIP_WIDTH_PX - 1) / 2
-    slopes = np.tan(np.radians(ORIENTATIONS_DEG))
-    x = STRIP_X[:, None, None, None] + along[:, None]
-    y = _ROWS + slopes[:, :, None, None] * along[:, None]
-    maps = np.array(np.broadcast_arrays(x, y), np.float32).reshape(2, -1, len(_ROWS))
-    return maps[0], maps[1]
+    rise = np.tan(np.radians(ORIENTATIONS_DEG))[:, :, None, None] * along[:, None]
+    weights = np.maximum(1 - abs(np.arange(-_SLIT_REACH_PX, _SLIT_REACH_PX + 1) - rise), 0)
+    return np.asarray(weights.reshape(*ORIENTATIONS_DEG.shape, -1) / STRIP_WIDTH_PX, np.float32)
 
 
-_SLIT_X, _SLIT_Y = _slit_maps()
+_SLIT_KERNELS = _slit_kernels()
+_RAY_MAP = _RAYS.astype(np.complex64).view(np.float32).reshape(*_RAYS.shape, 2)
 
 
 class LidSlits(NamedTuple):
@@ -54,7 +57,9 @@ def eye_frame(inner: complex, outer: complex, is_left: bool) -> Frame:
 def eye_patch(image: Array, inner: complex, outer: complex, is_left: bool) -> Array:
     """As shares of the skin's own tone, so that a faint crease counts alike on any skin."""
     patch = PATCH.cut(image, [eye_frame(inner, outer, is_left)], 3).astype(np.float32)
-    return np.asarray(4 * (patch / (np.percentile(patch[16:, 10:66], 80) + 2) - 0.8), np.float32)
+    tones = patch[16:, 10:66].ravel()
+    rank = len(tones) * 4 // 5
+    return np.asarray(patch * (4 / (np.partition(tones, rank)[rank] + 2)) - 3.2, np.float32)
 
 
 def _sobel(patch: Array, dx: int, dy: int) -> Array:
@@ -63,13 +68,21 @@ def _sobel(patch: Array, dx: int, dy: int) -> Array:
 
 def lid_slits(patch: Array) -> LidSlits:
     """In each strip, the projection of the vertical Sobel edges that has the largest variance."""
-    samples = resample(_sobel(patch, 0, 1), _SLIT_X, _SLIT_Y)
-    projections = samples.reshape(STRIPS, -1, STRIP_WIDTH_PX, len(_ROWS)).mean(axis=2)
-    strips = np.arange(STRIPS)
-    best = (projections * _NEAR_LID[:, None]).var(axis=2).argmax(axis=1)
+    edges = _sobel(patch, 0, 1)[:, _FIRST_COLUMN : _FIRST_COLUMN + EYE_WIDTH_PX]
+    columns = cv2.copyMakeBorder(
+        edges.T, 0, 0, _SLIT_REACH_PX, _SLIT_REACH_PX, cv2.BORDER_REPLICATE
+    )
+    shape, (across, down) = (EYE_WIDTH_PX, 2 * _SLIT_REACH_PX + 1, len(_ROWS)), columns.strides
+    windows: Array = np.ndarray(shape, np.float32, columns, 0, (across, down, down))
+    projections = _SLIT_KERNELS @ windows.reshape(STRIPS, -1, len(_ROWS))
+    near_lid = projections * _NEAR_LID[:, None]
+    variances = np.einsum("sor,sor->so", near_lid, near_lid) - near_lid.sum(axis=2) ** 2 / len(
+        _ROWS
+    )
+    strips, best = np.arange(STRIPS), variances.argmax(axis=1)
     chosen = projections[strips, best]
     # The peak is the step from skin to lashes. A centroid moves smoothly where two rows tie.
-    weights = (np.maximum(-chosen, 0) * _NEAR_LID) ** 6 + 1e-12 * _NEAR_LID
+    weights = np.maximum(-near_lid[strips, best], 0) ** 6 + 1e-12 * _NEAR_LID
     peaks_y = weights @ _ROWS / weights.sum(axis=1)
     profiles = [
         np.interp(y + PROFILE_OFFSETS_PX, _ROWS, row)
@@ -81,7 +94,5 @@ def lid_slits(patch: Array) -> LidSlits:
 
 def corner_slits(patch: Array) -> Array:
     """Edges along rays from the inner corner, (ray, step), as horizontal + i vertical Sobel."""
-    across, down = (
-        resample(_sobel(patch, *order), _RAYS.real, _RAYS.imag) for order in ((1, 0), (0, 1))
-    )
-    return np.asarray(across + 1j * down)
+    edges = cv2.merge((_sobel(patch, 1, 0), _sobel(patch, 0, 1)))
+    return cv2.remap(edges, _RAY_MAP, None, cv2.INTER_LINEAR).view(np.complex64)[..., 0]

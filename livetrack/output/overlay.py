@@ -125,7 +125,7 @@ def _measures(pen: Pen, place: Placement, result: Result, state: DriverState) ->
     unit, head, rate = pen.unit, result.head, state.blinks_per_minute
     top = 1j * (pen.height - BAR_HEIGHT * unit)
     pen.panel(top, complex(pen.width, BAR_HEIGHT * unit + 1))
-    perclos = f"{state.coverage:.0%} seen" if state.perclos is None else f"{state.perclos:.0%}"
+    perclos = "not yet" if state.perclos is None else f"{state.perclos:.0%}"
     direction = f"{head.yaw_deg:+.0f} / {head.pitch_deg:+.0f}" if head else "-"
     cells = (
         (14, "PERCLOS", perclos, GREY if state.perclos is None else WHITE),

@@ -126,7 +126,7 @@ class View:
 def _draw_help(pen: Pen) -> None:
     size = complex(360, 24 * len(KEYS) + 20) * pen.unit
     corner = (complex(pen.width, pen.height) - size) / 2
-    pen.panel(corner, size, INK, 0.9)
+    pen.panel(corner, size, INK, 0.96)
     for row, (key, meaning) in enumerate(KEYS.items()):
         at = corner + complex(76, 22 + 24 * row) * pen.unit
         pen.text(key, at, 12, GREEN, "right")

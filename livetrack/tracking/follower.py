@@ -17,7 +17,7 @@ _NEAR_REACH, _WIDE_REACH = 1.15, 3.0
 _SIZE_CHANGE = 1.5
 _SAME_PLACE = 1.0
 _MOMENTUM, _LONGEST_COAST_S = 0.7, 0.15
-_EAGER_S = 1.0
+_JUST_LOST_S, _EAGER_S = 0.15, 1.0
 # A track that never again looks as good as a new find is probably on the wrong thing.
 _LONGEST_DOUBT_S = 1.5
 _MOST_BYSTANDERS = 4
@@ -103,7 +103,8 @@ class Follower:
             return None
         small = thumbnail(image)
         self.reason = why_no_face(small)
-        if eager and self._pair and (match := self._near(image, self._pair, clock_s)):
+        just_lost = clock_s - self.seen_s < _JUST_LOST_S
+        if just_lost and self._pair and (match := self._near(image, self._pair, clock_s)):
             return match
         if clock_s - self.seen_s > self._wait_s:
             self._last_image = None
