@@ -16,6 +16,7 @@ tracking:
 eyes:
   closed_below: 0.2                # openness at which an eye is closed (80% shut)
   reopened_above: 0.35             # openness at which it is open again
+  min_visibility: 0.97             # an eye less surely in sight is unknown
   far_eye_yaw_deg: 42.0            # past this turn the far eye is unknown
   max_yaw_deg: 62.0                # past this turn both are
   max_pitch_deg: 40.0              # past this nod both are

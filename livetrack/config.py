@@ -35,6 +35,7 @@ class TrackingConfig:
 class EyesConfig:
     closed_below: Annotated[Share, "openness at which an eye is closed (80% shut)"] = 0.2
     reopened_above: Annotated[Share, "openness at which it is open again"] = 0.35
+    min_visibility: Annotated[Share, "an eye less surely in sight is unknown"] = 0.97
     far_eye_yaw_deg: Annotated[Degrees, "past this turn the far eye is unknown"] = 42.0
     max_yaw_deg: Annotated[Degrees, "past this turn both are"] = 62.0
     max_pitch_deg: Annotated[Degrees, "past this nod both are"] = 40.0

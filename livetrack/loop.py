@@ -77,6 +77,7 @@ def run(
                 output.on_step(step)
             if controls.stop:
                 break
+            del frame, step  # Or this picture would be held while the next is decoded.
     finally:
         # Even a run that fails must not leave an alarm raised for whoever is listening.
         publish(monitor.finish())

@@ -24,14 +24,12 @@ def test_the_keys_of_a_real_window(tmp_path, display):
 
     def snapshot_after(key):
         xdotool("key", "--delay", "200", key, "s")
-        picture = wait_until(
-            lambda: (
-                next((cv2.imread(str(path)) for path in tmp_path.glob("*.png")), None) is not None
-                and cv2.imread(str(next(tmp_path.glob("*.png")))).tolist()
-            )
+        wait_until(
+            lambda: any(path.read_bytes()[-8:-4] == b"IEND" for path in tmp_path.glob("*.png"))
         )
+        picture = cv2.imread(str(next(tmp_path.glob("*.png"))))
         next(tmp_path.glob("*.png")).unlink()
-        return np.array(picture)[60:]
+        return picture[60:].astype(int)
 
     with start("demo", "--csv", "a.csv", "--mute", cwd=tmp_path, DISPLAY=display) as process:
         try:

@@ -109,6 +109,7 @@ class VideoFile(Source):
                 self.lost_s += steps_s[1] - usual_s if steps_s[1] > _GAP_STEPS * usual_s else 0.0
             yield Frame(image, time_s, index)
             index += 1
+            del image, decoded  # Make room for the next.
             decoded = self._decode()
         self._report(index, steps_s[-1])
 

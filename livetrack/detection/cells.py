@@ -11,8 +11,8 @@ from livetrack.images import Array
 
 # A level of the pyramid finds eyes from this many of its pixels apart, to one step more.
 _LEVEL_EYE_DISTANCE_PX = 8.5
-_PROPOSALS_PER_LEVEL = 3
-_LEAST_PROPOSAL_SCORE = 0.0
+_PROPOSALS_PER_LEVEL, _LONG_SHOTS = 4, 4
+_LIKELY_SCORE, _LONG_SHOT_SCORE = 0.0, -1.6
 _HOPELESS_LOGIT = -2.0
 _SURE_LOGIT = 5.0
 # A prediction with a pit under each eye needs less from the network.
@@ -38,17 +38,23 @@ class CellsMatcher:
         self._reader = reader
 
     def search(self, image: Array, least_px: float, most_px: float) -> Match | None:
-        best = None
+        matches: list[Match] = []
+        long_shots: list[tuple[float, Pair]] = []
         for level in pyramid(image, least_px / _LEVEL_EYE_DISTANCE_PX):
             if level.pixel_px * _LEVEL_EYE_DISTANCE_PX > most_px * PYRAMID_STEP:
                 continue
-            proposals = self._search.propose(level, _LEAST_PROPOSAL_SCORE, _PROPOSALS_PER_LEVEL)
-            match = self._best_of(image, [pair for _, pair in proposals])
-            if match and (best is None or match.logit > best.logit):
-                best = match
-                if best.logit > _SURE_LOGIT:
-                    break
-        return best
+            proposals = self._search.propose(level, _LONG_SHOT_SCORE, _PROPOSALS_PER_LEVEL)
+            long_shots += [proposal for proposal in proposals if proposal[0] <= _LIKELY_SCORE]
+            likely = [pair for score, pair in proposals if score > _LIKELY_SCORE]
+            if match := self._best_of(image, likely):
+                if match.logit > _SURE_LOGIT:
+                    return match
+                matches.append(match)
+        # A masked face scores low here, so the best of the rest get one try in the end.
+        long_shots.sort(key=lambda proposal: -proposal[0])
+        if match := self._best_of(image, [pair for _, pair in long_shots[:_LONG_SHOTS]]):
+            matches.append(match)
+        return max(matches, key=lambda match: match.logit, default=None)
 
     def follow(self, image: Array, predicted: Pair) -> Match | None:
         look = self._reader.look(image, predicted)

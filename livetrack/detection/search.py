@@ -22,7 +22,7 @@ _CELLS_BEFORE_PIT = 2
 _LEAST_CURVATURE = 0.3
 _LEAST_SIDE_PX = 13
 # Large levels are cut into overlapping tiles, which bounds memory and keeps the work in cache.
-_TILE_PX = 258
+_TILE_PX = 204
 _TILE_OVERLAP_PX = 30
 _BLOCK_ROW, _BLOCK_COLUMN = np.mgrid[:WINDOW_ROWS:BLOCK_CELLS, :WINDOW_COLUMNS:BLOCK_CELLS].reshape(
     2, -1

@@ -3,8 +3,9 @@
 `survey` is the only place that differentiates. Labels, pits and moments all read its layers.
 """
 
+import math
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import cv2
@@ -93,11 +94,11 @@ def survey(image: Array, sigma_px: float, radius_px: int = 1, cell_px: int = 1) 
     return layers.reshape(LAYER_COUNT, cell_px * cell_px, rows, columns)
 
 
-@lru_cache(maxsize=32)
-def _positions(cell_px: int, rows: int, columns: int, radius_px: int) -> Array:
-    y, x, row, column = np.indices((cell_px, cell_px, rows, columns), np.int16).reshape(4, -1)
-    x, y = column * cell_px + x + radius_px, row * cell_px + y + radius_px
-    return np.asarray(x + 1j * y, np.complex64)
+def _positions(pixels: Array, shape: tuple[int, ...], radius_px: int) -> Array:
+    """Where pixels of a survey, numbered as it stores them, lie in the image."""
+    cell_px = math.isqrt(shape[1])
+    y, x, row, column = np.unravel_index(pixels, (cell_px, cell_px, *shape[2:]))
+    return np.asarray((column * cell_px + x + radius_px) + 1j * (row * cell_px + y + radius_px))
 
 
 def _step_to_minimum(fx: Any, fy: Any, stretch: Any, twist: Any, major: Any, minor: Any) -> Any:
@@ -114,19 +115,15 @@ def pits(layers: Array, least_curvature: float, radius_px: int = 1) -> tuple[Arr
     values = flat.take(bowls, axis=1)
     step = _step_to_minimum(*values)
     level = (abs(step) < LEVEL_WITHIN_PX).nonzero()[0]
-    _, cell_area, rows, columns = layers.shape
-    origins = _positions(round(cell_area**0.5), rows, columns, radius_px)
-    return origins[bowls[level]] + step[level], values[MINOR, level]
+    return _positions(bowls[level], layers.shape, radius_px) + step[level], values[MINOR, level]
 
 
 def pixels_near(
     points: Array, within_px: float, shape: tuple[int, ...], radius_px: int = 1
 ) -> Array:
     """For `have_pits`: a row of pixel indices for each point, in a survey of the given shape."""
-    _, cell_area, rows, columns = shape
-    distances_px = abs(
-        _positions(round(cell_area**0.5), rows, columns, radius_px) - points[:, None]
-    )
+    positions = _positions(np.arange(math.prod(shape[1:])), shape, radius_px)
+    distances_px = abs(positions - points[:, None])
     return np.argsort(distances_px, kind="stable")[:, : round(np.pi * within_px**2)]
 
 

@@ -6,7 +6,7 @@ import math
 from livetrack.config import Config
 from livetrack.detection.matcher import Match
 from livetrack.detection.reader import EyeReading, Look
-from livetrack.engine import Engine, confidence_of
+from livetrack.engine import Engine, confidence_of, logit_of
 from livetrack.figure.gathering import Gatherer
 from livetrack.images import Array
 from livetrack.results import Eye, EyeState, Gaze, Head, Point, Region, Result
@@ -21,6 +21,7 @@ _LEAST_OPENNESS_FOR_GAZE = 0.3
 _POINT_NOISE, _FORWARD_NOISE = 0.016, 0.06
 _CLEAR_VIEW_DEG = 25.0
 _LEARN_WITHIN_DEG = 37.0
+_HIDDEN_LOGIT = -3.0
 _LONGEST_LESSON_S = 0.2
 
 
@@ -50,13 +51,14 @@ class Subject:
         self._config = config
         self._right, self._left = _EyeWatch(config), _EyeWatch(config)
         self._forward = Steady()
+        self._visible_logit = logit_of(config.eyes.min_visibility)
 
     def in_clear_view(self, look: Look) -> bool:
         """Facing the camera, with both eyes visible and open."""
         right, left = look.right, look.left
         return (
             abs(look.face.forward) < math.sin(math.radians(_CLEAR_VIEW_DEG))
-            and min(right.visible_logit, left.visible_logit) > 2
+            and min(right.visible_logit, left.visible_logit) > self._visible_logit
             and max(right.shut_logit, left.shut_logit) < -2
         )
 
@@ -100,7 +102,7 @@ class Subject:
         limits = self._config.eyes
         openness, state = None, EyeState.UNKNOWN
         if (
-            reading.visible_logit > 0
+            reading.visible_logit > self._visible_logit
             and -limits.max_yaw_deg < turned_away_deg < limits.far_eye_yaw_deg
             and abs(pitch_deg) < limits.max_pitch_deg
         ):
@@ -108,7 +110,7 @@ class Subject:
                 watch.scale.learn(reading.gap, reading.shut_logit, min(step_s, _LONGEST_LESSON_S))
             openness, state = watch.scale.read(reading.gap)
         # A hidden eye has no iris to find: it is placed where the face says it must be.
-        iris = reading.iris if reading.visible_logit > 0 else middle
+        iris = reading.iris if reading.visible_logit > _HIDDEN_LOGIT else middle
         span = (reading.outer - reading.inner) / 2
         if self._config.tracking.smoothing:
             iris = watch.iris(iris, noise_px, step_s)

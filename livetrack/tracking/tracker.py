@@ -18,6 +18,7 @@ _LIKENESS_INTERVAL_S = 0.1
 # A face lost while pointing this far from the camera (the sine of 40 degrees) has turned away.
 _TURNED_AWAY = 0.64
 _LOSS_S = 0.3
+_ALIGNED_WITHIN = 0.025
 
 
 class Tracker:
@@ -69,8 +70,10 @@ class Tracker:
         return self._subject.report(image, match, look, follower.region, time_s, min(unseen_s, 1.0))
 
     def _check_person(self, look: Look) -> None:
-        if not self._subject.in_clear_view(look):
+        # A signature is only as good as the alignment of the patch that it is taken from.
+        if look.guess.error(look.pair) > _ALIGNED_WITHIN or not self._subject.in_clear_view(look):
             return
-        if self._subject.likeness.is_other(self._engine.signer(look), self._was_lost):
+        signature, since_s = self._engine.signer(look), self._clock_s - self._compared_s
+        if self._subject.likeness.is_other(signature, since_s, self._was_lost):
             self._subject = Subject(self._subject.number + 1, self._config, self._engine)
         self._compared_s, self._was_lost = self._clock_s, False
