@@ -55,7 +55,7 @@ class AsPrinted(OneLook):
 
 def hu_steps(data):
     material = read_material(data, 1.0)
-    material = replace(material, faces=material.faces[::3])
+    material = replace(material, faces=material.faces[::5])
     faces, bioid = read_portraits(data / "faces"), read_portraits(data / "bioid")
     studio = [
         row

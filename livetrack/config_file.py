@@ -67,6 +67,7 @@ def _read(path: Path) -> Any:
             content = file.read(MAX_CONFIG_BYTES + 1)
         if len(content) > MAX_CONFIG_BYTES:
             raise ConfigError("a config may be 64 KB at most; is this the right file?")
+        content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # Pasted from a web page.
         _check_shape(content)
         return _plain(yaml.compose(content, yaml.SafeLoader))
     except OSError as error:

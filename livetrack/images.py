@@ -59,9 +59,19 @@ def resample(image: Array, x: Array, y: Array) -> Array:
     return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
+def _stated_size(path: Path) -> tuple[int, int]:
+    """From the header, so that a huge picture is refused before it is unpacked."""
+    import imagesize  # Slow to load, and videos do not need it.
+
+    with path.open("rb") as file:
+        width, height = imagesize.get(file)
+    return width, height
+
+
 def read_picture(path: Path) -> Array:
     # imread cannot open non-ASCII names on Windows.
     try:
+        check_size(*_stated_size(path))
         image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYCOLOR)
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}; check the path") from error

@@ -16,7 +16,7 @@ def test_the_shipped_file_is_the_defaults():
     [
         b"driver:\n  sleep_s: 2.5\nwindow:\n  sound: false\n",
         b"\xef\xbb\xbf\r\nDriver:\r\n    Sleep-S: '2.5'\r\n\r\nWINDOW: {sound: No}\r\nrecord:\r\n",
-        b"---\ndriver.sleep_s: 25e-1 # seconds\nwindow.sound: OFF",
+        b"---\ndriver.sleep_s:\xc2\xa025e-1 # seconds\nwindow.sound: OFF",
         "driver: {sleep_s: 2.5}\nwindow: {sound: false}".encode("utf-16"),
     ],
 )

@@ -35,7 +35,10 @@ def encode_frame(frame: Frame, config: RecordConfig) -> bytes:
     picture = b""
     if frame.image is not None:
         options = [] if config.lossless else [cv2.IMWRITE_JPEG_QUALITY, config.jpeg_quality]
-        ok, encoded = cv2.imencode(".png" if config.lossless else ".jpg", frame.image, options)
+        try:
+            ok, encoded = cv2.imencode(".png" if config.lossless else ".jpg", frame.image, options)
+        except cv2.error:
+            ok = False
         if not ok:
             raise OutputError("this OpenCV cannot encode the frames; reinstall opencv-python")
         picture = encoded.tobytes()

@@ -9,7 +9,7 @@ from livetrack.figure.slits import corner_slits, eye_patch, lid_slits
 from livetrack.images import Array
 from livetrack.results import Corner, Eyelid
 
-_SAMPLE_INTERVAL_S = 0.15
+_SAMPLE_INTERVAL_S = 0.25
 _LEAD_TO_CHANGE = 0.2
 _LEAST_GAP = 0.07
 # Faster than this, in eye distances a second, a crease is smeared.

@@ -126,7 +126,7 @@ def _measures(pen: Pen, place: Placement, result: Result, state: DriverState) ->
     top = 1j * (pen.height - BAR_HEIGHT * unit)
     pen.panel(top, complex(pen.width, BAR_HEIGHT * unit + 1))
     perclos = "not yet" if state.perclos is None else f"{state.perclos:.0%}"
-    direction = f"{head.yaw_deg:+.0f} / {head.pitch_deg:+.0f}" if head else "-"
+    direction = f"{head.yaw_deg:+z.0f} / {head.pitch_deg:+z.0f}" if head else "-"
     cells = (
         (14, "PERCLOS", perclos, GREY if state.perclos is None else WHITE),
         (134, "BLINKS / MIN", "-" if rate is None else f"{rate:.0f}", WHITE),

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from livetrack.capture.files import pictures_in
 from livetrack.config import Config, MatcherName
 from livetrack.engine import engine_for
+from livetrack.errors import DataError
 from livetrack.images import Array, read_picture
 from livetrack.loop import replay
 from livetrack.results import Corner, EventType, Eyelid
@@ -49,7 +50,9 @@ def read_portraits(folder: Path) -> Portraits:
     """Where the table has a `split`, only the test rows: the rest were trained on."""
     rows = read_table(folder / "labels.csv", ("file", "right_x", "right_y", "left_x", "left_y"))
     if "split" in rows[0].cells:
-        rows = [row for row in rows if row.choice("split", ("train", "test")) == "test"] or rows
+        rows = [row for row in rows if row.choice("split", ("train", "test")) == "test"]
+        if not rows:
+            raise DataError(f"no row in {folder / 'labels.csv'} has the split `test`; mark some")
     for row in rows:
         if row.point("right") == row.point("left"):
             raise row.error("both eyes are at the same point; mend or remove the row")

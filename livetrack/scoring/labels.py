@@ -76,12 +76,15 @@ def _column_names(cells: list[str]) -> list[str]:
 
 
 def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str]:
+    missing = list(columns)
     for index, line in enumerate(lines):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            if set(columns) <= set(_column_names(cells)):
+            names = _column_names(cells)
+            missing = min(missing, [name for name in columns if name not in names], key=len)
+            if not missing:
                 return index, separator
-    raise DataError(f"{path} has no header row; it needs the columns {', '.join(columns)}")
+    raise DataError(f"{path} has no header with {', '.join(missing)}; add what is missing")
 
 
 def _rows(path: Path, lines: list[str], columns: Sequence[str]) -> Iterator[Row]:

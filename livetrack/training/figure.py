@@ -46,7 +46,7 @@ def read_classes(folder: Path) -> list[Example]:
     for part, names in (("eyelid", EYELIDS), ("corner", CORNERS)):
         if absent := set(names) - {row[part] for row in labels.values()}:
             raise DataError(f"eyelids.csv has no {min(absent)} {part}; label some")
-    return [Example(faces[path], **row) for path, row in labels.items()]
+    return [Example(faces[path], row["eyelid"], row["corner"]) for path, row in labels.items()]
 
 
 def gather_eyes(
@@ -135,7 +135,7 @@ def _lid_network(inputs: Array, labels: Array, weights: Array, random: Generator
 def _with_other_hook(eye: Eye, random: Generator) -> Eye:
     """Bends the corner down, or straightens a bent one, so that any face shows either class."""
     straighten = eye.example.corner == Corner.DOWN
-    y, x = np.indices(eye.patch.shape)
+    y, x = np.meshgrid(*map(np.arange, eye.patch.shape), indexing="ij")
     bend = (np.clip((x - INNER_CORNER.real) / 14 + 1, 0, 1.15) ** 2 - 1) * np.clip(
         x / 20 - 1.25, 0, 1
     )
