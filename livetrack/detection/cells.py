@@ -6,7 +6,7 @@ from livetrack.detection import terrain
 from livetrack.detection.matcher import Match, pit_pairs
 from livetrack.detection.patches import FACE, Pair
 from livetrack.detection.reader import LOOK_SHAPE, Look, Reader
-from livetrack.detection.search import PYRAMID_STEP, PitSearch, pyramid
+from livetrack.detection.search import PitSearch, pyramid
 from livetrack.images import Array
 
 # A level of the pyramid finds eyes from this many of its pixels apart, to one step more.
@@ -40,9 +40,7 @@ class CellsMatcher:
     def search(self, image: Array, least_px: float, most_px: float) -> Match | None:
         matches: list[Match] = []
         long_shots: list[tuple[float, Pair]] = []
-        for level in pyramid(image, least_px / _LEVEL_EYE_DISTANCE_PX):
-            if level.pixel_px * _LEVEL_EYE_DISTANCE_PX > most_px * PYRAMID_STEP:
-                continue
+        for level in pyramid(image, least_px / _LEVEL_EYE_DISTANCE_PX, most_px / least_px):
             proposals = self._search.propose(level, _LONG_SHOT_SCORE, _PROPOSALS_PER_LEVEL)
             long_shots += [proposal for proposal in proposals if proposal[0] <= _LIKELY_SCORE]
             likely = [pair for score, pair in proposals if score > _LIKELY_SCORE]

@@ -72,8 +72,8 @@ def _candidates_in(tile: Level, contrast: float) -> Candidates:
 
 
 def candidates(image: Array, least_px: float, most_px: float) -> Iterator[Candidates]:
-    for level in pyramid(image, least_px / _LEAST_APART_PX):
-        if _LEAST_APART_PX * level.pixel_px < most_px and level.image.shape[1] > _LEAST_APART_PX:
+    for level in pyramid(image, least_px / _LEAST_APART_PX, most_px / least_px):
+        if level.image.shape[1] > _LEAST_APART_PX:
             contrast = contrast_of(level.image)
             for tile in tiles(level, overlap_px=round(1.4 * _MOST_APART_PX)):
                 yield _candidates_in(tile, contrast)

@@ -50,10 +50,14 @@ def shrink(octaves: list[Array], pixel_px: float) -> Level:
     return Level(shrunk, (pixel_px - 1) * (0.5 + 0.5j), pixel_px)
 
 
-def pyramid(image: Array, finest_pixel_px: float) -> Iterator[Level]:
-    """Grey copies of the image, the smallest first, so that large faces are met early."""
+def pyramid(image: Array, finest_pixel_px: float, size_range: float = math.inf) -> Iterator[Level]:
+    """Grey copies of the image, the smallest first, so that large faces are met early.
+
+    Each level serves one step of face sizes; together they span the factor `size_range`.
+    """
     octaves = [grey(image)]
     steps = math.log(min(image.shape[:2]) / _LEAST_SIDE_PX / finest_pixel_px, PYRAMID_STEP)
+    steps = min(steps, math.log(size_range, PYRAMID_STEP) - 0.01)
     for step in range(math.floor(steps), -1, -1):
         yield shrink(octaves, finest_pixel_px * PYRAMID_STEP**step)
 
