@@ -19,10 +19,12 @@ def test_follows_the_recordings(name, matcher, limit, share):
     )
     width = images_of(RECORDINGS / f"{name}.mp4", 1)[0].shape[1]
     pairs = list(zip(truth_of(name), run.results, strict=True))
+    inside = [shot.right.real > 30 and shot.left.real < width - 30 for shot, _ in pairs]
+    # A face that has been gone for over a second may take 0.2 s, six frames, to be found.
     errors = [
         shot.error(result)
-        for shot, result in pairs
-        if shot.right.real > 30 and shot.left.real < width - 30
+        for index, (shot, result) in enumerate(pairs)
+        if all(inside[max(index - 6, 0) : index + 1])
     ]
     assert np.mean(np.array(errors) < limit) >= share
     if matcher == "cells":
