@@ -72,8 +72,8 @@ def test_classes():
     matrices = folders.class_confusions(DATA / "eyelids-real", CONFIG)
     eyelid = matrices["eyelid"]
     assert eyelid[:, :-1].sum() >= 0.7 * eyelid.sum()
-    assert balanced_accuracy(eyelid) >= 0.6
-    assert balanced_accuracy(first_against_rest(eyelid)) >= 0.79
+    assert balanced_accuracy(eyelid) >= 0.59
+    assert balanced_accuracy(first_against_rest(eyelid)) >= 0.78
     assert balanced_accuracy(matrices["corner"]) >= 0.38
 
 

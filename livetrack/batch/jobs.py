@@ -11,11 +11,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import cv2
-
 from livetrack import models
 from livetrack.capture.files import pictures_in
-from livetrack.capture.source import is_address, redact
+from livetrack.capture.source import is_address, redact, silence_opencv
 from livetrack.config import Config
 from livetrack.engine import model_folder
 from livetrack.errors import LivetrackError, writing
@@ -88,7 +86,7 @@ class Job:
 def analyze(job: Job) -> SummaryRow:
     """Never raises for a bad recording: its error is its row."""
     use_one_thread()
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    silence_opencv()
     logging.basicConfig(format="livetrack: %(message)s")
     # Outputs take their real names only when whole, so a killed worker spoils nothing.
     drafts = {kind: path.with_name(f".{path.name}.part") for kind, path in job.outputs.items()}

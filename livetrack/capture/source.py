@@ -4,7 +4,9 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
+
+import cv2
 
 from livetrack.results import Frame
 
@@ -15,6 +17,12 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 _ADDRESS = re.compile(
     r"([a-z][a-z0-9+.-]+://|(?:rtsps?|rtmps?|https?):/)(?:.*@)?([^\s/?#@]*)(\S*)", re.IGNORECASE
 )
+
+
+def silence_opencv() -> None:
+    # OpenCV 4.12 has this function at the top; later releases moved it.
+    module: Any = getattr(cv2.utils, "logging", cv2)
+    module.setLogLevel(0)
 
 
 def is_address(text: str) -> bool:

@@ -7,9 +7,8 @@ import sys
 from pathlib import Path
 
 import click
-import cv2
 
-from livetrack.capture.source import redact
+from livetrack.capture.source import redact, silence_opencv
 from livetrack.errors import LivetrackError
 
 _COMMANDS = ("track", "demo", "describe", "analyze", "evaluate", "train", "cameras", "config")
@@ -65,7 +64,7 @@ def _fail(message: str, status: int = 1) -> int:
 def main() -> None:
     logging.basicConfig(format="livetrack: %(message)s")
     logging.getLogger("livetrack").setLevel(logging.INFO)
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    silence_opencv()
     try:
         status = _livetrack.main(prog_name="livetrack", standalone_mode=False)
     except LivetrackError as error:
