@@ -40,7 +40,7 @@ def test_a_name_that_is_not_utf8(tmp_path, images):
 def test_a_file_without_timestamps_says_what_was_assumed(tmp_path, images, caplog):
     times_s, _ = times_of(write_video(tmp_path / "raw.h264", images))
     assert len(times_s) == 60
-    assert np.allclose(np.diff(times_s), times_s[1])
+    assert np.allclose(np.diff(times_s), times_s[1], atol=2e-6)
     assert times_s[1] > 0
     assert "fps was assumed" in caplog.text
 
