@@ -172,6 +172,7 @@ def launch(clip):
 
 
 def window(clip):
+    from livetrack.engine import engine_for
     from livetrack.loop import Controls, Step
     from livetrack.output.recording import RecordingSwitch
     from livetrack.output.sound import AlarmSound
@@ -183,7 +184,14 @@ def window(clip):
     config, tracker, monitor = livetrack.Config(), livetrack.Tracker(), livetrack.DriverMonitor()
     images, cpu_s = list(frames(clip, (1280, 720), 200)), []
     with one_core(), livetrack.open_source(clip) as source, closing(AlarmSound(True)) as sound:
-        shown = Window(source, config, Controls(), RecordingSwitch(config.record, False), sound)
+        shown = Window(
+            source,
+            config,
+            engine_for(config).figure,
+            Controls(),
+            RecordingSwitch(config.record, False),
+            sound,
+        )
         for index, image in enumerate(images):
             monitor.update(result := tracker.update(image, index / 30))
             time.sleep(1 / 60)

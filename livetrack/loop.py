@@ -44,6 +44,7 @@ class Controls:
 
     stop: bool = False
     set_ahead: bool = False
+    next_face: bool = False
 
 
 def run(
@@ -62,6 +63,8 @@ def run(
         for frame in source:
             if controls.set_ahead:
                 frame, controls.set_ahead = replace(frame, set_ahead=True), False
+            if controls.next_face:
+                frame, controls.next_face = replace(frame, next_face=True), False
             if frame.set_ahead:
                 monitor.set_ahead()
             started_s = time.perf_counter()

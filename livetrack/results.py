@@ -155,3 +155,5 @@ class Frame:
     index: int
     # The user pressed the key for "this is the road" just before this frame.
     set_ahead: bool = False
+    # The user pressed the key for "follow the next face" just before this frame.
+    next_face: bool = False

@@ -40,7 +40,7 @@ def test_the_papers_rule_goes_by_two_signs(close):
     first, second = np.mean(
         [
             one.parameters.eyelid_scores[:2]
-            for one in describe_eyes(close.image, result, config).values()
+            for one in describe_eyes(close.image, result, engine_for(config).figure).values()
         ],
         axis=0,
     )
@@ -63,9 +63,9 @@ def test_a_new_person_gets_a_new_class(close, hopper):
 
 def test_each_class_has_a_sketch_of_its_own(close):
     config = livetrack.Config()
-    parameters = describe_eyes(close.image, livetrack.detect(close.image), config)[
-        "right"
-    ].parameters
+    parameters = describe_eyes(
+        close.image, livetrack.detect(close.image), engine_for(config).figure
+    )["right"].parameters
     for part, classes in (("eyelid", EYELIDS), ("corner", CORNERS)):
         sketches = [
             sketch(replace(parameters, **{part: one}), engine_for(config).figure) for one in classes

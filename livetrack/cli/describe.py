@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from livetrack.cli.options import config_option, matcher_option, overwrite_option, settings
+from livetrack.engine import engine_for
 from livetrack.errors import SourceError
 from livetrack.figure.description import Parameters, describe_eyes
 from livetrack.images import read_picture
@@ -39,15 +40,15 @@ def command(
     check_outputs({"--sketch": sketch, "--terrain": terrain}, [picture], overwrite)
     check_picture_name(sketch)
     check_picture_name(terrain)
-    result = detect(image, config)
-    figures = describe_eyes(image, result, config)
+    result, model = detect(image, config), engine_for(config).figure
+    figures = describe_eyes(image, result, model)
     if terrain:
         write_picture(Path(terrain), terrain_picture(image, result))
     if not figures:
         cause = "no open eye" if result.found else "no face"
         raise SourceError(f"there is {cause} in {picture}; use a lit, frontal portrait")
     if sketch:
-        write_picture(Path(sketch), sketch_sheet(list(figures.values()), config))
+        write_picture(Path(sketch), sketch_sheet(list(figures.values()), model))
     if as_json:
         eyes = {side: asdict(figure.parameters) for side, figure in figures.items()}
         click.echo(json.dumps({"right": None, "left": None} | eyes))

@@ -130,12 +130,12 @@ def _outputs(
     if options.events:
         yield EventLines(options.events)
     if options.video:
-        yield OverlayVideo(Path(options.video), source, config)
+        yield OverlayVideo(Path(options.video), source, config, engine_for(config).figure)
     if source.is_live or paced:
         sound = AlarmSound(muted=not config.window.sound)
         yield sound
         if not no_window:
-            yield Window(source, config, controls, recording, sound)
+            yield Window(source, config, engine_for(config).figure, controls, recording, sound)
     prints_to_terminal = "-" in (options.csv, options.events) and sys.stdout.isatty()
     if sys.stderr.isatty() and not (source.is_live or source.is_still or prints_to_terminal):
         yield Progress(source)

@@ -74,10 +74,10 @@ class CellsMatcher:
 
 def _rivals(pits: Array, predicted: Pair) -> list[Pair]:
     """The pairs of pits that are shaped like the prediction and lie nearest to it."""
-    points = FACE.to_frame(pits)
+    points = FACE.to_axes(pits)
     right, left = pit_pairs(points, 1, 0.25)
     nearest = np.argsort(abs(points[right] + points[left]))[:_RIVALS]
-    place = predicted.frame().to_image
+    place = predicted.axes().to_image
     return [
         Pair(place(complex(points[right[n]])), place(complex(points[left[n]]))) for n in nearest
     ]

@@ -131,14 +131,14 @@ class LabelMatcher:
         return Match(second.pair, (match.logit + second.logit) / 2)
 
     def follow(self, image: Array, predicted: Pair) -> Match:
-        frame = predicted.frame()
+        frame = predicted.axes()
         region = _REGION.cut(image, [frame], 4)
         labels, points = label_and_pits(region, contrast_of(region))
         right, left = pit_pairs(points, _REGION.eye_distance_px, 0.2)
         # The prediction stays a candidate, since a shut eye may have no pit.
         stay = _REGION.anchor + np.array([[-0.5, 0.5]]) * _REGION.eye_distance_px
         eyes = np.vstack((stay, np.column_stack((points[right], points[left]))))
-        local = _REGION.to_frame(eyes)
+        local = _REGION.to_axes(eyes)
         costs = _COST_PER_EYE_DISTANCE_MOVED * abs(local.mean(axis=1))
         found = Candidates(frame.origin + frame.axis * local, _patches(labels, eyes))
         return self._best(found, 1, costs)[0]

@@ -26,7 +26,7 @@ class Matcher(Protocol):
 
 def region_around(pair: Pair, reach: float, image: Array) -> Region:
     """The square `reach` eye distances to each side of the face, cut to the image."""
-    centre = pair.frame().to_image(0.3j)
+    centre = pair.axes().to_image(0.3j)
     reach_px = reach * pair.distance_px
     height, width = image.shape[:2]
     left = min(max(int(centre.real - reach_px), 0), width - 1)

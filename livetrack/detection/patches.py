@@ -17,7 +17,7 @@ _INVERSE_LINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 _OVERSAMPLE_FROM_STEP_PX = 2.2
 
 
-class Frame(NamedTuple):
+class Axes(NamedTuple):
     """A frame of reference in the image. Its unit of length is the distance between the eyes."""
 
     origin: complex
@@ -46,13 +46,13 @@ class Pair(NamedTuple):
     def middle(self) -> complex:
         return (self.right + self.left) / 2
 
-    def frame(self) -> Frame:
-        return Frame(self.middle, self.left - self.right)
+    def axes(self) -> Axes:
+        return Axes(self.middle, self.left - self.right)
 
-    def eye_frames(self) -> tuple[Frame, Frame]:
+    def eye_axes(self) -> tuple[Axes, Axes]:
         """The left eye is mirrored, so that one model serves both."""
         axis = self.left - self.right
-        return Frame(self.right, axis), Frame(self.left, axis, True)
+        return Axes(self.right, axis), Axes(self.left, axis, True)
 
     def error(self, other: "Pair") -> float:
         """How far the other pair's worse eye lies from this pair's, in eye distances."""
@@ -76,7 +76,7 @@ class Patch(NamedTuple):
     def cell_columns(self) -> int:
         return self.width_px // CELL_PX
 
-    def cut(self, image: Array, frames: Sequence[Frame], most_oversampling: int = 2) -> Array:
+    def cut(self, image: Array, frames: Sequence[Axes], most_oversampling: int = 2) -> Array:
         """The grey patch in each frame, stacked from top to bottom.
 
         The work is set by the patch's size, not the image's: a shrunk pixel is the mean of a
@@ -103,7 +103,7 @@ class Patch(NamedTuple):
         shrunk_size = (self.width_px, self.height_px * len(frames))
         return cv2.resize(grey(stack), shrunk_size, interpolation=cv2.INTER_AREA)
 
-    def to_frame(self, pixels: Array) -> Array:
+    def to_axes(self, pixels: Array) -> Array:
         return (pixels - self.anchor) / self.eye_distance_px
 
 

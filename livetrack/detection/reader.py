@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from livetrack.detection.moments import CELL_PX, MOMENTS_PER_CELL, cell_moments, survey_cells
-from livetrack.detection.patches import EYE, FACE, Frame, Pair, Patch
+from livetrack.detection.patches import EYE, FACE, Axes, Pair, Patch
 from livetrack.detection.terrain import LAYER_COUNT
 from livetrack.images import Array
 from livetrack.network import Network
@@ -60,7 +60,7 @@ class Look(NamedTuple):
     moments: Array
 
 
-def describe(image: Array, patch: Patch, frames: Sequence[Frame], oversampling: int = 2) -> Array:
+def describe(image: Array, patch: Patch, frames: Sequence[Axes], oversampling: int = 2) -> Array:
     """The cell moments of a patch in each frame, a row each."""
     layers = survey_cells(patch.cut(image, frames, oversampling))
     return _rows(cell_moments(layers, (patch.cell_rows,) * len(frames)), patch)
@@ -72,14 +72,14 @@ def _rows(moments: Array, patch: Patch) -> Array:
     return blocks.reshape(len(starts), -1)
 
 
-def _face_reading(frame: Frame, outputs: list[float]) -> FaceReading:
+def _face_reading(frame: Axes, outputs: list[float]) -> FaceReading:
     logit, right_x, right_y, left_x, left_y, forward_x, forward_y = outputs
     origin, axis, _ = frame
     pair = Pair(origin + axis * complex(right_x, right_y), origin + axis * complex(left_x, left_y))
     return FaceReading(logit, pair, complex(forward_x, forward_y) * axis / abs(axis))
 
 
-def _eye_reading(frame: Frame, outputs: list[float]) -> EyeReading:
+def _eye_reading(frame: Axes, outputs: list[float]) -> EyeReading:
     visible, shut, gap, iris_x, iris_y, inner_x, inner_y, outer_x, outer_y = outputs
     origin, axis, mirrored = frame
     across, down = -axis if mirrored else axis, axis * 1j
@@ -102,7 +102,7 @@ def _mean(readings: list[EyeReading]) -> EyeReading:
 
 
 def read_faces(network: Network, image: Array, guesses: Sequence[Pair]) -> list[FaceReading]:
-    frames = [guess.frame() for guess in guesses]
+    frames = [guess.axes() for guess in guesses]
     outputs = network(describe(image, FACE, frames)).tolist()
     return list(map(_face_reading, frames, outputs))
 
@@ -121,15 +121,13 @@ class Reader:
         return read_faces(self._face_network, image, guesses)
 
     def look(self, image: Array, guess: Pair) -> Look:
-        frame, eye_frames = guess.frame(), guess.eye_frames()
-        layers = survey_cells(
-            np.concatenate((FACE.cut(image, (frame,)), EYE.cut(image, eye_frames)))
-        )
+        frame, eye_axes = guess.axes(), guess.eye_axes()
+        layers = survey_cells(np.concatenate((FACE.cut(image, (frame,)), EYE.cut(image, eye_axes))))
         moments = cell_moments(layers, _STACK_ROWS)
         (outputs,) = self._face_network.read_blocks(moments.take(self._face_blocks)).tolist()
         face = _face_reading(frame, outputs)
         eye_outputs = self._eye_network.read_blocks(moments.take(self._eye_blocks)).tolist()
-        right, left = map(_eye_reading, eye_frames, eye_outputs)
+        right, left = map(_eye_reading, eye_axes, eye_outputs)
         return Look(guess, face, right, left, _middles(face, right, left), layers, moments)
 
     def refine(self, image: Array, look: Look) -> Look:
@@ -137,7 +135,7 @@ class Reader:
         frames = [
             frame._replace(origin=frame.to_image(shift))
             for shift in _REFINING_SHIFTS
-            for frame in look.pair.eye_frames()
+            for frame in look.pair.eye_axes()
         ]
         outputs = self._eye_network(describe(image, EYE, frames)).tolist()
         readings = list(map(_eye_reading, frames, outputs))

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from livetrack.config import Config
-from livetrack.engine import engine_for
-from livetrack.figure.classes import corner_vector, lid_vector
+from livetrack.figure.classes import FigureModel, corner_vector, lid_vector
 from livetrack.figure.gathering import slits_of
 from livetrack.images import Array
 from livetrack.results import Corner, Eyelid, EyeState, Result
@@ -37,9 +35,9 @@ def _rounded(values: Array) -> tuple[float, ...]:
     return tuple(round(value, 3) for value in values.tolist())
 
 
-def describe_eyes(image: Array, result: Result, config: Config) -> dict[str, Figure]:
+def describe_eyes(image: Array, result: Result, model: FigureModel) -> dict[str, Figure]:
     """The figure of the `right` and `left` eye, each only if it is open."""
-    model, figures = engine_for(config).figure, {}
+    figures = {}
     for side, eye in (("right", result.right), ("left", result.left)):
         if eye and eye.state is EyeState.OPEN:
             view = image, complex(*eye.inner), complex(*eye.outer), side == "left"

@@ -3,7 +3,8 @@
 import numpy as np
 
 from livetrack.config import FigureConfig
-from livetrack.detection.reader import Look
+from livetrack.detection.patches import Pair
+from livetrack.detection.reader import EyeReading
 from livetrack.figure.classes import CORNERS, EYELIDS, FigureModel, Slits, softmax
 from livetrack.figure.slits import corner_slits, eye_patch, lid_slits
 from livetrack.images import Array
@@ -51,12 +52,14 @@ class Gatherer:
         self._verdicts = [_Verdict(config, width_px) for width_px in widths_px]
         self._waited_s = _SAMPLE_INTERVAL_S
         self._place: complex | None = None
-        self.wants_more = True
-        self.classes = (Eyelid.UNKNOWN, Corner.UNKNOWN, 0.0, 0.0)
+        self._wants_more = True
+        self.right = self.left = (Eyelid.UNKNOWN, Corner.UNKNOWN, 0.0, 0.0)
 
-    def add(self, image: Array, look: Look, step_s: float) -> None:
+    def add(self, image: Array, right: EyeReading, left: EyeReading, step_s: float) -> None:
         """Offers a frontal view with both eyes open."""
-        right, left, guess = look.right, look.left, look.guess
+        if not self._wants_more:
+            return
+        guess = Pair((right.inner + right.outer) / 2, (left.inner + left.outer) / 2)
         moved_px = 0.0 if self._place is None else abs(guess.middle - self._place)
         self._place = guess.middle
         self._waited_s += step_s
@@ -76,8 +79,8 @@ class Gatherer:
             if is_wanted:
                 verdict.add(logits)
         lid, corner = self._verdicts
-        self.wants_more = not (lid.is_final and corner.is_final)
-        self.classes = (
+        self._wants_more = not (lid.is_final and corner.is_final)
+        self.right = self.left = (
             Eyelid.UNKNOWN if lid.index is None else EYELIDS[lid.index],
             Corner.UNKNOWN if corner.index is None else CORNERS[corner.index],
             lid.confidence,

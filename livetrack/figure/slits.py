@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from livetrack.detection.patches import Frame, Patch
+from livetrack.detection.patches import Axes, Patch
 from livetrack.images import Array
 
 EYE_WIDTH_PX = 50
@@ -50,13 +50,13 @@ class LidSlits(NamedTuple):
     profiles: Array  # (strip, offset): the projection around the peak.
 
 
-def eye_frame(inner: complex, outer: complex, is_left: bool) -> Frame:
-    return Frame((inner + outer) / 2, outer - inner if is_left else inner - outer, is_left)
+def eye_axes(inner: complex, outer: complex, is_left: bool) -> Axes:
+    return Axes((inner + outer) / 2, outer - inner if is_left else inner - outer, is_left)
 
 
 def eye_patch(image: Array, inner: complex, outer: complex, is_left: bool) -> Array:
     """As shares of the skin's own tone, so that a faint crease counts alike on any skin."""
-    patch = PATCH.cut(image, [eye_frame(inner, outer, is_left)], 3).astype(np.float32)
+    patch = PATCH.cut(image, [eye_axes(inner, outer, is_left)], 3).astype(np.float32)
     tones = patch[16:, 10:66].ravel()
     rank = len(tones) * 4 // 5
     return np.asarray(patch * (4 / (np.partition(tones, rank)[rank] + 2)) - 3.2, np.float32)

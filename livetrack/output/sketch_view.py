@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from livetrack.config import Config
 from livetrack.detection.patches import Patch
-from livetrack.engine import engine_for
+from livetrack.figure.classes import FigureModel
 from livetrack.figure.description import Figure
 from livetrack.figure.sketch import ZOOM, sketch
-from livetrack.figure.slits import PATCH, eye_frame
+from livetrack.figure.slits import PATCH, eye_axes
 from livetrack.images import Array, colour
 from livetrack.output.pen import INK, Pen
 
@@ -19,12 +18,14 @@ _ENLARGED = Patch(
 )
 
 
-def sketch_panel(figure: Figure, config: Config, eye_width_px: int = _ENLARGED.width_px) -> Array:
+def sketch_panel(
+    figure: Figure, model: FigureModel, eye_width_px: int = _ENLARGED.width_px
+) -> Array:
     parameters = figure.parameters
-    photo = _ENLARGED.cut(figure.image, [eye_frame(figure.inner, figure.outer, figure.is_left)])
+    photo = _ENLARGED.cut(figure.image, [eye_axes(figure.inner, figure.outer, figure.is_left)])
     pair = [
         cv2.normalize(photo, photo, 0, 240, cv2.NORM_MINMAX),
-        sketch(parameters, engine_for(config).figure),
+        sketch(parameters, model),
     ]
     both = np.hstack([picture[:, ::-1] if figure.is_left else picture for picture in pair])
     size = (2 * eye_width_px, eye_width_px * PATCH.height_px // PATCH.width_px)
@@ -37,5 +38,5 @@ def sketch_panel(figure: Figure, config: Config, eye_width_px: int = _ENLARGED.w
     return pen.canvas
 
 
-def sketch_sheet(figures: Sequence[Figure], config: Config) -> Array:
-    return np.vstack([sketch_panel(figure, config) for figure in figures])
+def sketch_sheet(figures: Sequence[Figure], model: FigureModel) -> Array:
+    return np.vstack([sketch_panel(figure, model) for figure in figures])

@@ -10,6 +10,7 @@ import numpy as np
 from livetrack.capture.source import Source
 from livetrack.config import Config
 from livetrack.errors import OutputError, writing
+from livetrack.figure.classes import FigureModel
 from livetrack.images import PICTURE_SUFFIXES, Array
 from livetrack.loop import Output, Step
 from livetrack.output.files import check_picture_name, write_picture
@@ -33,8 +34,10 @@ def check_video_name(name: str | None) -> None:
 class OverlayVideo(Output):
     """A video has one rate and one size. Frames of a source without a rate are paced by time."""
 
-    def __init__(self, path: Path, source: Source, config: Config) -> None:
-        self._path, self._view = path, View(config)
+    def __init__(
+        self, path: Path, source: Source, config: Config, figure_model: FigureModel
+    ) -> None:
+        self._path, self._view = path, View(config, figure_model)
         self._paced = source.fps is None
         self._fps = source.fps or config.capture.fps
         self._writer: cv2.VideoWriter | None = None

@@ -8,6 +8,7 @@ import numpy as np
 
 from livetrack.config import Config
 from livetrack.driver.closures import openness_of
+from livetrack.figure.classes import FigureModel
 from livetrack.figure.description import describe_eyes
 from livetrack.images import Array, colour
 from livetrack.loop import Step
@@ -23,6 +24,7 @@ KEYS = {
     "m": "mirror",
     "t": "terrain labels and pits",
     "k": "sketch of the eye",
+    "tab": "follow the next face",
     "a": "take this direction as ahead",
     "r": "start or stop recording",
     "s": "save a snapshot",
@@ -38,9 +40,15 @@ _PANEL_TOP = 76
 class View:
     """`longest_side_px` bounds the canvas, so that tiny and huge frames both read well."""
 
-    def __init__(self, config: Config, longest_side_px: tuple[int, int] | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        figure_model: FigureModel,
+        longest_side_px: tuple[int, int] | None = None,
+    ) -> None:
         self.mirror = self.terrain = self.sketch = self.help = False
         self._config, self._longest_side_px = config, longest_side_px
+        self._figure_model = figure_model
         self._trace: deque[tuple[float, float | None]] = deque(maxlen=_MOST_TRACE_POINTS)
         self._shape: tuple[int, ...] = (480, 640)
         self._sketch: tuple[float, Array] | None = None
@@ -111,11 +119,11 @@ class View:
         if image is None or not result.found:
             self._sketch = None
         elif not self._sketch or abs(result.time_s - self._sketch[0]) > _SKETCH_INTERVAL_S:
-            figure = describe_eyes(image, result, self._config).get("right")
+            figure = describe_eyes(image, result, self._figure_model).get("right")
             if figure:
                 self._sketch = (
                     result.time_s,
-                    sketch_panel(figure, self._config, round(150 * pen.unit)),
+                    sketch_panel(figure, self._figure_model, round(150 * pen.unit)),
                 )
         if self._sketch:
             pen.paste(corner, self._sketch[1])

@@ -12,6 +12,7 @@ import cv2
 from livetrack.capture.source import Source
 from livetrack.config import Config
 from livetrack.errors import OutputError
+from livetrack.figure.classes import FigureModel
 from livetrack.images import Array
 from livetrack.loop import Controls, Output, Step
 from livetrack.output.files import unused_path, write_picture
@@ -54,13 +55,14 @@ class Window(Output):
         self,
         source: Source,
         config: Config,
+        figure_model: FigureModel,
         controls: Controls,
         recording: RecordingSwitch,
         sound: AlarmSound,
     ) -> None:
         self._source, self._controls = source, controls
         self._recording, self._sound = recording, sound
-        self._view = View(config, _LONGEST_SIDE_PX)
+        self._view = View(config, figure_model, _LONGEST_SIDE_PX)
         self._view.mirror = (
             source.is_camera if config.window.mirror is None else config.window.mirror
         )

@@ -24,7 +24,7 @@ def failure_sheet(truth: Portraits, found: Array) -> Array:
 
 
 def _tile(truth: Portraits, found: Array, index: int, error: float) -> Array:
-    frame = Pair(*truth.eyes[index].tolist()).frame()
+    frame = Pair(*truth.eyes[index].tolist()).axes()
     pen = Pen(colour(_TILE.cut(read_picture(truth.paths[index]), [frame])), 1.0)
     for eyes, radius_px, tint in ((truth.eyes[index], 6, GREEN), (found[index], 2.5, RED)):
         for eye in eyes[np.isfinite(eyes)].tolist():

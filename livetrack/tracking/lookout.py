@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from livetrack.detection.matcher import Match, Matcher
-from livetrack.detection.patches import Frame, Pair
+from livetrack.detection.patches import Axes, Pair
 from livetrack.detection.search import PYRAMID_STEP
 from livetrack.images import Array, grey
 from livetrack.results import Reason, Region
@@ -56,7 +56,7 @@ def search_in(
     )
     if match is None:
         return None
-    place = Frame(complex(region.x + mirrored * (region.width - 1), region.y), 1, mirrored).to_image
+    place = Axes(complex(region.x + mirrored * (region.width - 1), region.y), 1, mirrored).to_image
     eyes = match.pair[::-1] if mirrored else match.pair
     return matcher.follow(image, Pair(*map(place, eyes)))
 

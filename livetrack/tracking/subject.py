@@ -71,8 +71,8 @@ class Subject:
         if self._config.tracking.smoothing:
             forward = self._forward(forward, _FORWARD_NOISE, step_s)
         yaw_deg, pitch_deg = angles_deg(forward)
-        if self.figure.wants_more and self.in_clear_view(look):
-            self.figure.add(image, look, step_s)
+        if self.in_clear_view(look):
+            self.figure.add(image, look.right, look.left, step_s)
         pair = look.pair
         noise_px = _POINT_NOISE * abs(axis)
         # Turning towards the image's right takes the person's left eye out of sight.
@@ -120,7 +120,8 @@ class Subject:
         inner_at, outer_at = Point(inner.real, inner.imag), Point(outer.real, outer.imag)
         if openness is None:
             return Eye(iris.real, iris.imag, inner_at, outer_at, None, state)
-        return Eye(iris.real, iris.imag, inner_at, outer_at, openness, state, *self.figure.classes)
+        classes = self.figure.right if watch is self._right else self.figure.left
+        return Eye(iris.real, iris.imag, inner_at, outer_at, openness, state, *classes)
 
 
 def _gaze(eyes: tuple[Eye, Eye], forward: complex, axis: complex) -> Gaze | None:

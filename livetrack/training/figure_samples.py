@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from livetrack import models
-from livetrack.detection.patches import Frame, Pair, Patch
+from livetrack.detection.patches import Axes, Pair, Patch
 from livetrack.detection.reader import Reader
 from livetrack.figure.slits import eye_patch
 from livetrack.images import Array
@@ -46,7 +46,7 @@ def _view(face: Portrait, image: Array, random: Generator | None) -> tuple[Array
         unit_px,
         _CANVAS.anchor * scale,
     )
-    frame = Frame(_CANVAS.anchor, _CANVAS.eye_distance_px * np.exp(1j * random.normal(0, 0.06)))
+    frame = Axes(_CANVAS.anchor, _CANVAS.eye_distance_px * np.exp(1j * random.normal(0, 0.06)))
     sharp = view.cut(cv2.convertScaleAbs(image), [frame], 3).astype(np.float32)
     seen = Pair(*(view.anchor + frame.from_image(eye) * unit_px for eye in pair))
     return photograph(sharp, 35, 0.0, random)[0], jitter(seen, 0.015, random)

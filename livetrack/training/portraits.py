@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import griddata
 
-from livetrack.detection.patches import Frame, Patch
+from livetrack.detection.patches import Axes, Patch
 from livetrack.errors import DataError
 from livetrack.images import Array, grey, read_picture
 from livetrack.scoring.labels import read_table
@@ -127,7 +127,7 @@ def portrait(face: Labelled, canvas: Patch = CANVAS) -> Portrait:
     middle = (face.corners(0).mean(axis=0) + face.corners(1).mean(axis=0)) / 2
     direction = complex(*face.eye_axis[:2])
     direction /= abs(direction)
-    frame = Frame(complex(*middle[:2]), direction * face.eye_distance_px)
+    frame = Axes(complex(*middle[:2]), direction * face.eye_distance_px)
     image = canvas.cut(grey(read_picture(face.path)), [frame], 3).astype(np.float32)
     local = (face.mesh[:, 0] + 1j * face.mesh[:, 1] - frame.origin) / frame.axis
     points = local * canvas.eye_distance_px + canvas.anchor

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from livetrack.detection import search
-from livetrack.detection.patches import EYE, FACE, Frame, Pair
+from livetrack.detection.patches import EYE, FACE, Axes, Pair
 from livetrack.detection.reader import EYE_OUTPUTS, FACE_OUTPUTS, describe
 from livetrack.images import Array
 from livetrack.training.portraits import EyeShape
@@ -63,7 +63,7 @@ def face_target(scene: Scene | None, guess: Pair) -> list[float]:
         return _row(FACE_OUTPUTS, {"face_logit": 0}, {})
     if not scene.legible:
         return _row(FACE_OUTPUTS, {}, {})
-    frame = guess.frame()
+    frame = guess.axes()
     points = {
         "right": frame.from_image(scene.pair.right),
         "left": frame.from_image(scene.pair.left),
@@ -73,7 +73,7 @@ def face_target(scene: Scene | None, guess: Pair) -> list[float]:
     return _row(FACE_OUTPUTS, {"face_logit": 1} if error < 0.3 else {}, points)
 
 
-def eye_target(eye: EyeShape | None, frame: Frame) -> list[float]:
+def eye_target(eye: EyeShape | None, frame: Axes) -> list[float]:
     if eye is None or eye.visible is False:
         return _row(EYE_OUTPUTS, {"visible_logit": 0}, {})
     if eye.visible is None:
@@ -94,12 +94,12 @@ def add_faces(
     samples: Samples, image: Array, scene: Scene | None, guesses: Sequence[Pair], random: Generator
 ) -> None:
     if guesses:
-        moments = describe(image, FACE, [guess.frame() for guess in guesses], _oversampling(random))
+        moments = describe(image, FACE, [guess.axes() for guess in guesses], _oversampling(random))
         samples.add(moments, [face_target(scene, guess) for guess in guesses])
 
 
 def add_eyes(samples: Samples, image: Array, scene: Scene | None, guesses: Sequence[Pair]) -> None:
-    frames = [frame for guess in guesses for frame in guess.eye_frames()]
+    frames = [frame for guess in guesses for frame in guess.eye_axes()]
     if frames:
         eyes = [scene.eyes[index % 2] if scene else None for index in range(len(frames))]
         samples.add(describe(image, EYE, frames), list(map(eye_target, eyes, frames)))

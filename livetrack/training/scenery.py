@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from livetrack.detection.patches import Frame, Patch
+from livetrack.detection.patches import Axes, Patch
 from livetrack.images import Array, grey, read_picture
 
 _NOISE_SIDE_PX = 1024
@@ -31,7 +31,7 @@ def background(paths: Sequence[Path], shape: tuple[int, ...], random: Generator)
     angle = int(random.integers(4)) * np.pi / 2 + random.normal(0, 0.05)
     if random.random() < 0.4:
         angle = random.uniform(0, 2 * np.pi)
-    frame = Frame(
+    frame = Axes(
         complex(random.uniform(250, width - 250), random.uniform(250, height - 250))
         if min(height, width) > 500
         else complex(width, height) / 2,

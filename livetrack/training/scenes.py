@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from livetrack.detection.patches import Frame, Pair, Patch
+from livetrack.detection.patches import Axes, Pair, Patch
 from livetrack.images import Array
 from livetrack.training import covers
 from livetrack.training.lids import move_lids
@@ -150,7 +150,7 @@ def _shoot(
     """Rolls, scales, mirrors and crops the scene, and photographs it."""
     unit_px = log_uniform(random, 24, 50) if random.random() < 0.35 else random.uniform(45, 88)
     roll = np.radians(random.uniform(-42, 42) if random.random() < 0.3 else random.normal(0, 8))
-    frame = Frame(
+    frame = Axes(
         CANVAS.anchor, _UNIT_PX * np.exp(1j * roll), bool(random.integers(2)) and may_mirror
     )
     margins = np.array([1.7, 1.7, 1.4, 2.1])  # Left, right, top and bottom, in eye distances.
@@ -170,7 +170,7 @@ def _shoot(
         corners = np.array([seen(eye.upper[0]), seen(eye.upper[-1])])
         moved = replace(eye, upper=corners, iris=seen(eye.iris))
         eyes.append(replace(moved, visible=_visibility(moved, shot, noise, unit_px)))
-    forward = Frame(0, frame.axis / _UNIT_PX, frame.mirrored).from_image(complex(*face.forward[:2]))
+    forward = Axes(0, frame.axis / _UNIT_PX, frame.mirrored).from_image(complex(*face.forward[:2]))
     face_box = (1.4 * unit_px, 1.2 * unit_px)
     legible = _clarity(shot, view.anchor + 0.2j * unit_px, face_box, noise / unit_px) > 2.5
     return Scene(shot, tuple(eyes), complex(forward), legible)

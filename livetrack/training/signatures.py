@@ -27,7 +27,7 @@ def draw_views(material: Material, random: Generator) -> list[Array]:
         count = max(round(_SCENES_PER_FACE * material.effort), 4)
         scenes = [face_scene(face, material.backgrounds, random, True) for _ in range(count)]
         rows = [
-            describe(scene.image, FACE, [jitter(scene.pair, 0.015, random).frame()])[0]
+            describe(scene.image, FACE, [jitter(scene.pair, 0.015, random).axes()])[0]
             for scene in scenes
             if abs(scene.forward) < 0.5 and all(eye.visible for eye in scene.eyes)
         ]
