@@ -12,6 +12,8 @@ tracking:
   smoothing: true                  # steady the reported points; false gives raw values
   search_interval_s: 0.2           # between searches, from 1 s after a loss
   wait_for_subject_s: 10.0         # how long after a loss bystanders are ignored
+  seat: auto                       # auto, left, right, or x,y,width,height in shares of the image
+  max_faces: 1                     # how many faces are reported, up to 16
 
 eyes:
   closed_below: 0.2                # openness at which an eye is closed (80% shut)
@@ -58,10 +60,11 @@ driver:
 capture:
   width_px: 1280                   # asked of a camera; the eyelid class needs the pixels
   height_px: 720                   # asked of a camera
-  fps: 30.0                        # asked of a camera, and assumed where a file has no times
+  fps: null                        # of files with no times; asked of a camera (null asks 30)
   format: MJPG                     # four letters, such as YUYV
   backend: auto                    # auto, v4l2, msmf, dshow or avfoundation
   stall_s: 1.0                     # a live source with no new picture this long is stalled
+  rotate_deg: 0                    # turn each picture clockwise by 0, 90, 180 or 270
 
 record:
   lossless: false                  # PNG frames, which replay exactly; false is JPEG

@@ -1,9 +1,13 @@
 """Every setting, with its default, its range and its meaning. config.yaml is printed from here."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, fields
 from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta
+
+from livetrack.config_section import Section
+from livetrack.errors import ConfigError
 
 MatcherName: TypeAlias = Literal["cells", "hu", "histogram"]
 Backend: TypeAlias = Literal["auto", "v4l2", "msmf", "dshow", "avfoundation"]
@@ -13,26 +17,58 @@ Degrees: TypeAlias = Annotated[float, Meta(gt=0, le=90)]
 Direction: TypeAlias = Annotated[float, Meta(ge=-90, le=90)]
 Pixels: TypeAlias = Annotated[int, Meta(ge=16, le=8192)]
 Rate: TypeAlias = Annotated[float, Meta(ge=0.1, le=1000)]
+Box: TypeAlias = tuple[Share, Share, Share, Share]
+Seat: TypeAlias = Literal["auto", "left", "right"] | Box
+Rotation: TypeAlias = Literal[0, 90, 180, 270]
 
 
 @dataclass(frozen=True)
-class DetectionConfig:
+class DetectionConfig(Section):
+    """Finding a pair of eyes."""
+
     matcher: Annotated[MatcherName, "cells, or the paper's own hu and histogram"] = "cells"
     min_eye_distance_px: Annotated[Pixels, "smallest face sought; larger is quicker"] = 28
     find_confidence: Annotated[Share, "needed to accept a face from a search"] = 0.98
     keep_confidence: Annotated[Share, "needed to keep following it"] = 0.5
     models: Annotated[str | None, "a folder from `livetrack train`; null for the shipped"] = None
 
+    _ordered = (("keep_confidence", "find_confidence"),)
+
+    def _from_text(self, name: str, text: str) -> object:
+        return text if name == "models" else super()._from_text(name, text)
+
 
 @dataclass(frozen=True)
-class TrackingConfig:
+class TrackingConfig(Section):
+    """Following faces, and choosing the subject."""
+
     smoothing: Annotated[bool, "steady the reported points; false gives raw values"] = True
     search_interval_s: Annotated[Seconds, "between searches, from 1 s after a loss"] = 0.2
     wait_for_subject_s: Annotated[Seconds, "how long after a loss bystanders are ignored"] = 10.0
+    seat: Annotated[Seat, "auto, left, right, or x,y,width,height in shares of the image"] = "auto"
+    max_faces: Annotated[int, Meta(ge=1, le=16), "how many faces are reported, up to 16"] = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.seat, tuple):
+            x, y, width, height = self.seat
+            # The slack lets thirds be typed as 0.67 and 0.34.
+            if not (width and height and max(x, y) < 1 and max(x + width, y + height) < 1.02):
+                raise ConfigError(
+                    f"tracking.seat {self.seat} is empty or reaches outside the image; "
+                    "give x, y, width and height, such as 0.5,0,0.5,1"
+                )
+
+    def _from_text(self, name: str, text: str) -> object:
+        if name == "seat" and len(shares := re.findall(r"[^\s,;()\[\]]+", text)) > 1:
+            return [float(share) for share in shares]
+        return super()._from_text(name, text)
 
 
 @dataclass(frozen=True)
-class EyesConfig:
+class EyesConfig(Section):
+    """When an eye counts as closed, open or unknown."""
+
     closed_below: Annotated[Share, "openness at which an eye is closed (80% shut)"] = 0.2
     reopened_above: Annotated[Share, "openness at which it is open again"] = 0.35
     min_visibility: Annotated[Share, "an eye less surely in sight is unknown"] = 0.97
@@ -40,9 +76,13 @@ class EyesConfig:
     max_yaw_deg: Annotated[Degrees, "past this turn both are"] = 62.0
     max_pitch_deg: Annotated[Degrees, "past this nod both are"] = 40.0
 
+    _ordered = (("closed_below", "reopened_above"),)
+
 
 @dataclass(frozen=True)
-class FigureConfig:
+class FigureConfig(Section):
+    """The eyelid and corner classes."""
+
     rule: Annotated[Literal["learned", "signs"], "learned, or the paper's signs"] = "learned"
     min_eyelid_width_px: Annotated[Pixels, "narrowest eye given an eyelid class"] = 28
     min_corner_width_px: Annotated[Pixels, "narrowest eye given a corner class"] = 32
@@ -51,7 +91,9 @@ class FigureConfig:
 
 
 @dataclass(frozen=True)
-class DriverConfig:
+class DriverConfig(Section):
+    """The driver monitor's measures and alarms."""
+
     blink_below: Annotated[Share, "a quick dip under this openness is a blink too"] = 0.62
     long_closure_s: Annotated[Seconds, "a shorter closure is a blink"] = 0.5
     microsleep_s: Annotated[Seconds, "eyes shut this long raise microsleep"] = 1.0
@@ -78,32 +120,56 @@ class DriverConfig:
     ahead_max_yaw_deg: Annotated[Degrees, "further from the camera is never learned"] = 36.0
     ahead_max_pitch_deg: Annotated[Degrees, "the same for pitch"] = 25.0
 
+    _ordered = (
+        ("long_closure_s", "microsleep_s", "sleep_s", "unresponsive_s"),
+        ("perclos_min_observed_s", "perclos_window_s"),
+        ("blink_rate_min_observed_s", "perclos_window_s"),
+        ("glances_s", "glances_window_s"),
+        ("away_margin_deg", "away_yaw_deg"),
+        ("away_margin_deg", "away_down_deg"),
+    )
+
 
 @dataclass(frozen=True)
-class CaptureConfig:
+class CaptureConfig(Section):
+    """Cameras, streams and files."""
+
     width_px: Annotated[Pixels, "asked of a camera; the eyelid class needs the pixels"] = 1280
     height_px: Annotated[Pixels, "asked of a camera"] = 720
-    fps: Annotated[Rate, "asked of a camera, and assumed where a file has no times"] = 30.0
+    fps: Annotated[Rate | None, "of files with no times; asked of a camera (null asks 30)"] = None
     format: Annotated[str, Meta(pattern="^[ -~]{4}$"), "four letters, such as YUYV"] = "MJPG"
     backend: Annotated[Backend, "auto, v4l2, msmf, dshow or avfoundation"] = "auto"
     stall_s: Annotated[Seconds, "a live source with no new picture this long is stalled"] = 1.0
+    rotate_deg: Annotated[Rotation, "turn each picture clockwise by 0, 90, 180 or 270"] = 0
+
+    @property
+    def fps_or_usual(self) -> float:
+        """The rate that the user gave, or else that of most webcams."""
+        return self.fps or 30.0
+
+    def _from_text(self, name: str, text: str) -> object:
+        return text.upper() if name == "format" else super()._from_text(name, text)
 
 
 @dataclass(frozen=True)
-class RecordConfig:
+class RecordConfig(Section):
+    """Recordings."""
+
     lossless: Annotated[bool, "PNG frames, which replay exactly; false is JPEG"] = False
     jpeg_quality: Annotated[int, Meta(ge=1, le=100), "from 1 to 100"] = 92
 
 
 @dataclass(frozen=True)
-class WindowConfig:
+class WindowConfig(Section):
+    """The window and its sound."""
+
     mirror: Annotated[bool | None, "null mirrors cameras only; data is never mirrored"] = None
     sound: Annotated[bool, "beep while an alarm is raised"] = True
 
 
 @dataclass(frozen=True)
 class Config:
-    """Make one with `load_config`, which checks it."""
+    """All settings. It is checked however it is made: `load_config`, by hand or `replace`."""
 
     detection: DetectionConfig = DetectionConfig()
     tracking: TrackingConfig = TrackingConfig()
@@ -114,15 +180,10 @@ class Config:
     record: RecordConfig = RecordConfig()
     window: WindowConfig = WindowConfig()
 
-
-# In each chain, a setting may not be larger than the next.
-ORDERED_SETTINGS = (
-    ("detection", "keep_confidence", "find_confidence"),
-    ("eyes", "closed_below", "reopened_above"),
-    ("driver", "long_closure_s", "microsleep_s", "sleep_s", "unresponsive_s"),
-    ("driver", "perclos_min_observed_s", "perclos_window_s"),
-    ("driver", "blink_rate_min_observed_s", "perclos_window_s"),
-    ("driver", "glances_s", "glances_window_s"),
-    ("driver", "away_margin_deg", "away_yaw_deg"),
-    ("driver", "away_margin_deg", "away_down_deg"),
-)
+    def __post_init__(self) -> None:
+        for section in fields(self):
+            if not isinstance(value := getattr(self, section.name), kind := type(section.default)):
+                raise ConfigError(
+                    f"{section.name} must be a {kind.__name__}, not a {type(value).__name__}; "
+                    f"use load_config({section.name}={{...}})"
+                )

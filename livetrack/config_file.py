@@ -1,19 +1,18 @@
-"""Reading, checking and printing settings as YAML."""
+"""Reading and printing settings as YAML."""
 
 import difflib
 import json
 import os
 import reprlib
 from collections.abc import Mapping
-from dataclasses import asdict, fields
-from itertools import pairwise
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import yaml
 
-from livetrack.config import ORDERED_SETTINGS, Config
+from livetrack.config import Config
+from livetrack.config_section import meaning_of
 from livetrack.errors import ConfigError
 
 MAX_CONFIG_BYTES = 64 * 1024
@@ -30,7 +29,7 @@ def load_config(
     path: str | os.PathLike[str] | None = None, **sections: Mapping[str, Any]
 ) -> Config:
     """The defaults, changed by a YAML file and then by keywords: `driver={"sleep_s": 2}`."""
-    values = asdict(Config())
+    changes: dict[str, dict[str, Any]] = {}
     where = f"{path}: " if path else ""
     try:
         given = _flatten(_read(Path(path))) if path else {}
@@ -38,27 +37,23 @@ def load_config(
             given["detection.models"] = str(Path(path).parent / str(given["detection.models"]))
         for name, value in (given | _flatten(sections)).items():
             section, key = name.split(".")
-            values[section][key] = _converted(name, value)
-        _check_order(values)
+            changes.setdefault(section, {})[key] = value
+        return Config(**{name: replace(getattr(Config, name), **changes[name]) for name in changes})
     except ConfigError as error:
         raise ConfigError(f"{where}{error}") from None
-    return msgspec.convert(values, Config)
 
 
 def default_config_text() -> str:
+    """The defaults as YAML, each with its meaning: the text of config.yaml."""
     lines = ["# livetrack's defaults. This file is read only when --config names it."]
     lines += ["# Keep the settings that you change; the rest may be left out."]
     for section, settings in asdict(Config()).items():
         lines += ["", f"{section}:"]
         for key, value in settings.items():
             shown = value if isinstance(value, str) else json.dumps(value)
-            lines.append(f"  {f'{key}: {shown}':<32} # {_meaning(f'{section}.{key}')}")
+            meaning = meaning_of(_SETTINGS[f"{section}.{key}"])
+            lines.append(f"  {f'{key}: {shown}':<32} # {meaning}")
     return "\n".join(lines) + "\n"
-
-
-def _meaning(name: str) -> str:
-    annotation: Any = _SETTINGS[name].type
-    return str(annotation.__metadata__[-1])
 
 
 def _read(path: Path) -> Any:
@@ -68,8 +63,7 @@ def _read(path: Path) -> Any:
         if len(content) > MAX_CONFIG_BYTES:
             raise ConfigError("a config may be 64 KB at most; is this the right file?")
         content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # Pasted from a web page.
-        _check_shape(content)
-        return _plain(yaml.compose(content, yaml.SafeLoader))
+        return _plain(yaml.compose(content, _ShallowLoader))
     except OSError as error:
         raise ConfigError(f"cannot read it: {error.strerror}; check the path") from error
     except yaml.MarkedYAMLError as error:
@@ -81,15 +75,20 @@ def _read(path: Path) -> Any:
         raise ConfigError("it is not text in UTF-8; save it as UTF-8") from error
 
 
-def _check_shape(content: bytes) -> None:
-    depth = 0
-    for event in yaml.parse(content, yaml.SafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_CONFIG_DEPTH:
-            raise ConfigError(f"it nests deeper than {MAX_CONFIG_DEPTH} levels; two are enough")
+class _ShallowLoader(yaml.SafeLoader):
+    """Refuses what could make a small file huge, or overflow the stack."""
+
+    _depth = 0
+
+    def get_event(self) -> yaml.Event:
+        event: yaml.Event = super().get_event()  # type: ignore[no-untyped-call]
+        self._depth += isinstance(event, yaml.CollectionStartEvent)
+        self._depth -= isinstance(event, yaml.CollectionEndEvent)
+        if self._depth > MAX_CONFIG_DEPTH:
+            raise ConfigError(f"it nests deeper than {MAX_CONFIG_DEPTH} levels; three are enough")
         if isinstance(event, yaml.AliasEvent):
             raise ConfigError(f"the alias *{event.anchor} is not supported; write the value out")
+        return event
 
 
 def _plain(node: yaml.Node | None) -> Any:
@@ -136,31 +135,3 @@ def _suggestion(name: str) -> str:
     nearest = [known for known in _SETTINGS if known.endswith(f".{key}")]
     nearest += difflib.get_close_matches(name, [*_SETTINGS, *_SECTIONS], 1, cutoff=0.4)
     return f"did you mean {nearest[0]}?" if nearest else "see `livetrack config`"
-
-
-def _converted(name: str, value: Any) -> Any:
-    setting = _SETTINGS[name]
-    word = value
-    if isinstance(value, str) and name != "detection.models":
-        word = value.upper() if name == "capture.format" else value.strip().lower()
-        word = {"yes": True, "on": True, "no": False, "off": False, "none": None}.get(word, word)
-    elif isinstance(value, os.PathLike):
-        word = os.fspath(value)
-    try:
-        return msgspec.convert(word, setting.type, strict=False)
-    except msgspec.ValidationError as error:
-        expected = str(error).replace("`", "").replace(", got str", "")
-        raise ConfigError(
-            f"{name} cannot be {reprlib.repr(value)}: {expected}. It means: {_meaning(name)} "
-            f"(default {setting.default})"
-        ) from error
-
-
-def _check_order(values: dict[str, dict[str, Any]]) -> None:
-    for section, *keys in ORDERED_SETTINGS:
-        for lower, upper in pairwise(keys):
-            if values[section][lower] > values[section][upper]:
-                raise ConfigError(
-                    f"{section}.{lower} ({values[section][lower]}) is above "
-                    f"{section}.{upper} ({values[section][upper]}); change one of them"
-                )

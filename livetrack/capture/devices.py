@@ -50,7 +50,7 @@ def ask_for_mode(capture: Capture, config: CaptureConfig) -> Capture:
     capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*config.format))
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, config.width_px)
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, config.height_px)
-    capture.set(cv2.CAP_PROP_FPS, config.fps)
+    capture.set(cv2.CAP_PROP_FPS, config.fps_or_usual)
     return capture
 
 

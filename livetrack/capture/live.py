@@ -147,7 +147,7 @@ class LiveSource(Source):
         if self.fps is None and elapsed_s > _RATE_AFTER_S:
             self.fps, config = steps / elapsed_s, self._config
             size = f"{config.width_px}x{config.height_px}"
-            asked = f" (asked for {size} {config.format} at {config.fps:g})"
+            asked = f" (asked for {size} {config.format} at {config.fps_or_usual:g})"
             mode = f"{image.shape[1]}x{image.shape[0]} {self._format}".strip()
             _log.info(
                 "%s delivers %s at %.1f fps%s", self.name, mode, self.fps, asked * self.is_camera

@@ -57,10 +57,10 @@ def _camera(device: int | str, config: CaptureConfig) -> Source:
 def open_file(path: Path, config: CaptureConfig) -> Source:
     try:
         if path.is_dir() or path.suffix.lower() in PICTURE_SUFFIXES:
-            return Pictures(path, config.fps)
+            return Pictures(path, config.fps_or_usual)
         if path.exists() and not path.is_file():
             raise SourceError(f"{path} is neither a file nor a camera; see `livetrack cameras`")
         version = recording_version(path)
-        return VideoFile(path, config.fps) if version is None else Recording(path, version)
+        return VideoFile(path, config.fps_or_usual) if version is None else Recording(path, version)
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}; check the path") from error

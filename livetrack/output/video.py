@@ -39,7 +39,7 @@ class OverlayVideo(Output):
     ) -> None:
         self._path, self._view = path, View(config, figure_model)
         self._paced = source.fps is None
-        self._fps = source.fps or config.capture.fps
+        self._fps = source.fps or config.capture.fps_or_usual
         self._writer: cv2.VideoWriter | None = None
         self._last: Array | None = None
         self._size = (0, 0)
