@@ -6,41 +6,47 @@ with livetrack.open_source(0) as frames:
         print(tracker.update(frame.image, frame.time_s))
 """
 
-from livetrack.capture.opening import open_source
-from livetrack.capture.source import Source
-from livetrack.config import Config
-from livetrack.config_file import load_config
-from livetrack.driver.monitor import DriverMonitor
-from livetrack.errors import (
-    ConfigError,
-    DataError,
-    ImageError,
-    LivetrackError,
-    ModelError,
-    OutputError,
-    SourceError,
-)
-from livetrack.loop import Replay, replay
-from livetrack.output.overlay import draw
-from livetrack.results import (
-    Corner,
-    DriverState,
-    Event,
-    EventType,
-    Eye,
-    Eyelid,
-    EyeState,
-    Frame,
-    Gaze,
-    Head,
-    Point,
-    Reason,
-    Region,
-    Result,
-)
-from livetrack.summary import Summary
-from livetrack.tracking.still import detect
-from livetrack.tracking.tracker import Tracker
+import importlib
+from typing import TYPE_CHECKING
+
+from livetrack import opencv_settings  # noqa: F401  It must come before OpenCV.
+
+if TYPE_CHECKING:
+    from livetrack.capture.opening import open_source
+    from livetrack.capture.source import Source
+    from livetrack.config import Config
+    from livetrack.config_file import load_config
+    from livetrack.driver.monitor import DriverMonitor
+    from livetrack.errors import (
+        ConfigError,
+        DataError,
+        ImageError,
+        LivetrackError,
+        ModelError,
+        OutputError,
+        SourceError,
+    )
+    from livetrack.loop import Replay, replay
+    from livetrack.output.overlay import draw
+    from livetrack.results import (
+        Corner,
+        DriverState,
+        Event,
+        EventType,
+        Eye,
+        Eyelid,
+        EyeState,
+        Frame,
+        Gaze,
+        Head,
+        Point,
+        Reason,
+        Region,
+        Result,
+    )
+    from livetrack.summary import Summary
+    from livetrack.tracking.still import detect
+    from livetrack.tracking.tracker import Tracker
 
 __all__ = [
     "Config",
@@ -76,3 +82,28 @@ __all__ = [
     "open_source",
     "replay",
 ]
+
+# Where the names above live. They load on first use, so that the command can answer Ctrl-C
+# while OpenCV and NumPy are still loading.
+_MODULES = (
+    "errors",
+    "config_file",
+    "results",
+    "capture.opening",
+    "driver.monitor",
+    "tracking.still",
+    "tracking.tracker",
+    "loop",
+    "output.overlay",
+)
+
+if not TYPE_CHECKING:  # Or type checkers would accept any name.
+
+    def __getattr__(name):
+        for home in _MODULES if name in __all__ else ():
+            if hasattr(module := importlib.import_module(f"livetrack.{home}"), name):
+                return globals().setdefault(name, getattr(module, name))
+        raise AttributeError(f"module 'livetrack' has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

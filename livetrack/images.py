@@ -13,12 +13,14 @@ Array: TypeAlias = NDArray[Any]
 
 MAX_SIDE_PX = 8192
 MAX_PIXELS = 8192 * 4320
-PICTURE_SUFFIXES = frozenset(
-    {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-)
+PICTURE_SUFFIXES = frozenset({
+    ".bmp", ".dib", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm",
+    ".tif", ".tiff", ".webp",
+})  # fmt: skip
 
 
 def check_size(width_px: float, height_px: float) -> None:
+    """Refuses a frame past the limit, before memory is spent on it."""
     if max(width_px, height_px) > MAX_SIDE_PX or width_px * height_px > MAX_PIXELS:
         raise ImageError(
             f"a frame of {width_px:.0f}x{height_px:.0f} is past the limit of 8K (8192x4320); "
@@ -46,10 +48,12 @@ def checked(image: object) -> Array:
 
 
 def grey(image: Array) -> Array:
+    """The image with one channel; itself if it has one."""
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
 def colour(image: Array) -> Array:
+    """The image as BGR; itself if it is."""
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
@@ -68,15 +72,31 @@ def _stated_size(path: Path) -> tuple[int, int]:
     return width, height
 
 
+def _eight_bits(image: Array) -> Array:
+    """Sensors store 10, 12 or 14 bits in 16, so the range is the least that holds the values."""
+    if image.dtype == np.uint8:
+        return image
+    image = np.nan_to_num(image, posinf=0).clip(min=0)
+    highest = float(image.max())
+    if image.dtype.kind == "f" and highest <= 1:
+        return cv2.convertScaleAbs(image.astype(np.float32), alpha=255)
+    bits = max(int(highest).bit_length(), 8)
+    return np.asarray(image // 2 ** (bits + bits % 2 - 8), np.uint8)
+
+
 def read_picture(path: Path) -> Array:
-    # imread cannot open non-ASCII names on Windows.
+    """A picture file as an upright 8-bit image, grey or BGR."""
+    # imread cannot open non-ASCII names on Windows: https://github.com/opencv/opencv/issues/18305
     try:
         check_size(*_stated_size(path))
-        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYCOLOR)
+        flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+        image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}; check the path") from error
+    except ImageError as error:
+        raise ImageError(f"{path}: {error}") from None
     except cv2.error:
         image = None
     if image is None:
         raise SourceError(f"{path} is not a picture, or is damaged; save it as PNG or JPEG")
-    return checked(image)
+    return checked(_eight_bits(image))

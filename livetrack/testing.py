@@ -46,17 +46,18 @@ class FakeCamera:
         self._fault_ends_s = self._due_s = 0.0
 
     def connect(self) -> "_Connection":
+        """A new connection, which is closed while the camera is unplugged."""
         self.connections += 1
         return _Connection(self, not isinstance(self._present_fault(), Unplug))
 
     def _present_fault(self) -> _Fault | None:
-        return self._fault if time.monotonic() < self._fault_ends_s else None
+        return self._fault if time.perf_counter() < self._fault_ends_s else None
 
     def _next(self) -> Array | _Fault | None:
         """What the next frame time brings."""
         with self._lock:
-            self._due_s = max(self._due_s + 1 / self.fps, time.monotonic())
-            time.sleep(max(self._due_s - time.monotonic(), 0))
+            self._due_s = max(self._due_s + 1 / self.fps, time.perf_counter())
+            time.sleep(max(self._due_s - time.perf_counter(), 0))
             while (fault := self._present_fault()) is None:
                 step = next(self._script, None)
                 if step is None:
@@ -64,7 +65,7 @@ class FakeCamera:
                 if not isinstance(step, _Fault):
                     self._picture = step
                     return step
-                self._fault, self._fault_ends_s = step, time.monotonic() + step.seconds
+                self._fault, self._fault_ends_s = step, time.perf_counter() + step.seconds
             return self._picture if isinstance(fault, Freeze) else fault
 
 
@@ -78,7 +79,7 @@ class _Connection:
     def read(self) -> tuple[bool, Array | None]:
         step = self._camera._next() if self._is_open else None
         if isinstance(step, Stall):
-            time.sleep(max(self._camera._fault_ends_s - time.monotonic(), 0))
+            time.sleep(max(self._camera._fault_ends_s - time.perf_counter(), 0))
         if isinstance(step, Unplug):
             self._is_open = False
         if step is None or isinstance(step, _Fault):

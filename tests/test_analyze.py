@@ -1,12 +1,15 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
-from functools import partial
+from contextlib import contextmanager
 
+import cv2
+import psutil
 import pytest
-from support import RECORDINGS, assert_refused, cli, rows_of, start, wait_until
+from support import RECORDINGS, assert_refused, cli, rows_of, start, wait_until, write_video
 
 import livetrack
 from livetrack.batch import running
@@ -90,44 +93,126 @@ def crash_on_b(job):
 def test_a_worker_that_crashes_fails_only_its_own_job(tmp_path, monkeypatch):
     monkeypatch.setattr(running, "analyze", crash_on_b)
     jobs = [Job(name, name, tmp_path, livetrack.Config(), False) for name in "abc"]
-    rows = running.run_jobs(jobs, partial(running.local_processes, 2))
+    rows = running.run_locally(jobs, 2)
     assert {job.name: "error" in row for job, row in rows} == {"a": False, "b": True, "c": False}
 
 
-def test_a_cluster_finishes_although_a_worker_is_killed(tmp_path):
+def test_every_kind_of_recording_under_a_folder_gets_a_row(tmp_path, collins):
+    for folder in ("drives/frames", "drives/.thumbnails", "elsewhere", "empty"):
+        (tmp_path / folder).mkdir(parents=True)
+    sideways = cv2.rotate(collins.image, cv2.ROTATE_90_COUNTERCLOCKWISE)
+    for name in ("frames/1.png", "frames/2.png", ".thumbnails/1.png", "cover.png"):
+        cv2.imwrite(str(tmp_path / "drives" / name), sideways)
+    write_video(tmp_path / "drives" / "pi.264", [sideways] * 3, container="h264")
+    write_video(tmp_path / "elsewhere" / "a.MP4", [sideways] * 4)
+    (tmp_path / "drives" / "linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere" / "back").symlink_to(tmp_path / "drives")
+    (tmp_path / "drives" / "odd.xyz").touch()
+    options = ["--out", "out", "--jobs", 1, "--fps", 10, "--rotate", 90]
+    run = cli("analyze", "drives", "empty", *options, cwd=tmp_path)
+    *rows, empty = rows_of(tmp_path / "out" / "summary.csv")
+    assert [(row["file"], row["frames_found"], row["duration_s"]) for row in rows] == [
+        ("drives/frames", "2", "0.1"),
+        ("drives/linked/a.MP4", "4", "0.1"),
+        ("drives/pi.264", "3", "0.2"),
+    ]
+    assert "analyze" not in empty["error"] != ""
+    assert "1 .xyz" in run.stderr
+
+
+def test_windows_gets_no_more_processes_than_it_allows(monkeypatch):
+    def pool(count, *_):
+        raise LookupError(count)
+
+    monkeypatch.setattr(running, "ProcessPoolExecutor", pool)
+    monkeypatch.setattr(running, "sys", type("sys", (), {"platform": "win32"}))
+    with pytest.raises(LookupError, match="61"):
+        next(running.run_locally([None] * 100, 128))
+
+
+@pytest.fixture
+def demos(tmp_path):
     for number in range(6):
         shutil.copy(RECORDINGS / "demo.mp4", tmp_path / f"{number}.mp4")
-    card = tmp_path / "scheduler.json"
+    return tmp_path
+
+
+def drafts_in(folder):
+    return list(folder.glob("out/.*.csv.part"))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_draft_and_no_worker(demos, stop):
+    def is_alive(worker):
+        try:
+            return worker.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    run = start("analyze", ".", "--out", "out", "--jobs", 2, cwd=demos)
+    wait_until(lambda: drafts_in(demos))
+    workers = psutil.Process(run.pid).children()
+    run.send_signal(stop)
+    log = run.communicate(timeout=60)[1]
+    wait_until(lambda: not any(map(is_alive, workers)))
+    assert not list(demos.glob("out/.*.part"))
+    if stop != signal.SIGKILL:
+        assert (run.returncode, log.count("\n")) == (128 + stop, 1), log
+        assert "stopped" in rows_of(demos / "out" / "summary.csv")[-1]["error"]
+
+
+@contextmanager
+def cluster(folder, workers):
+    """Gives the address, and the processes: the scheduler, the workers, and any that are added."""
+    card = folder / "scheduler.json"
 
     def dask(*arguments):
-        command = [
-            sys.executable,
-            "-m",
-            "dask",
-            *arguments,
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-        ]
-        return subprocess.Popen([*command, "--scheduler-file", card], stderr=subprocess.DEVNULL)
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        command = [sys.executable, "-m", "dask", *arguments, *local, "--scheduler-file", card]
+        return subprocess.Popen(command, stderr=subprocess.DEVNULL)
 
-    processes = [dask("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
+    processes = [dask("scheduler", "--port", "0")]
     try:
         address = json.loads(wait_until(lambda: card.exists() and card.read_text()))["address"]
-        processes += [
-            dask("worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0")
-            for _ in "ab"
-        ]
-        processes.append(
-            run := start("analyze", ".", "--out", "out", "--scheduler", address, cwd=tmp_path)
-        )
-        wait_until(lambda: len(list(tmp_path.glob("out/.*.csv.part"))) == 2)
-        processes[1].kill()
-        assert "6 analysed" in run.communicate(timeout=180)[1]
+        processes += [dask("worker", "--no-nanny", "--nthreads", "1") for _ in range(workers)]
+        yield address, processes
     finally:
         for process in processes:
             process.kill()
             process.communicate()
-    rows = rows_of(tmp_path / "out" / "summary.csv")
+
+
+def test_a_cluster_finishes_although_a_worker_is_killed(demos):
+    with cluster(demos, 2) as (address, processes):
+        processes.append(
+            run := start("analyze", ".", "--out", "out", "--scheduler", address, cwd=demos)
+        )
+        wait_until(lambda: len(drafts_in(demos)) == 2)
+        processes[1].kill()
+        assert "6 analysed" in run.communicate(timeout=180)[1]
+    rows = rows_of(demos / "out" / "summary.csv")
     assert [row["frames"] for row in rows] == ["480"] * 6
-    assert len({(tmp_path / "out" / row["csv"]).read_bytes() for row in rows}) == 1
+    assert len({(demos / "out" / row["csv"]).read_bytes() for row in rows}) == 1
+
+
+@pytest.mark.parametrize(("victim", "cause"), [(1, "has no workers; start one"), (0, "is gone")])
+def test_a_cluster_that_cannot_go_on_is_named(demos, victim, cause):
+    script = (
+        "from livetrack.batch import running; from livetrack.cli import main\n"
+        "from pathlib import Path; import threading, time\n"
+        "def shorten():\n"
+        "    while not list(Path().glob('out/.*.part')): time.sleep(0.01)\n"
+        "    running._WORKER_WAIT_S = 2\n"
+        "threading.Thread(target=shorten, daemon=True).start(); main()"
+    )
+    with cluster(demos, 1) as (address, processes):
+        arguments = ["analyze", ".", "--out", "out", "--scheduler", address]
+        run = subprocess.Popen(
+            [sys.executable, "-c", script, *arguments], cwd=demos, stderr=subprocess.PIPE, text=True
+        )
+        processes.append(run)
+        wait_until(lambda: drafts_in(demos))
+        processes[victim].kill()
+        log = run.communicate(timeout=120)[1]
+    assert (run.returncode, cause in log, "Traceback" in log) == (1, True, False), log
+    assert len(rows_of(demos / "out" / "summary.csv")) == 6

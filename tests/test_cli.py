@@ -1,9 +1,25 @@
 import json
+import os
 import shutil
+import signal
+import subprocess
+import sys
 
 import cv2
 import pytest
-from support import RECORDINGS, ROOT, assert_refused, cli, images_of, rows_of, start
+from support import (
+    COMMAND,
+    RECORDINGS,
+    ROOT,
+    assert_refused,
+    cli,
+    environment,
+    images_of,
+    line_count,
+    rows_of,
+    start,
+    wait_until,
+)
 
 CLIP = RECORDINGS / "leaving.mp4"
 
@@ -64,7 +80,13 @@ def test_a_picture_of_an_odd_size(tmp_path, collins):
         (["demo", "--csv", "-", "--events", "-"], ["standard output"]),
         (["demo", "--csv", "new.csv", "--video", "missing/a.mp4"], ["no folder"]),
         (["demo", "--csv", "new.csv", "--video", "a.h264"], ["codec", ".mp4"]),
+        (["demo", "--rotate", "45"], ["90, 180 or 270"]),
+        (["demo", "--seat", "middle"], ["tracking.seat", "left, right"]),
+        (["demo", "--faces", "0"], ["tracking.max_faces"]),
+        (["analyze", "clip.mp4", "--out", "new", "--seat", "1,2"], ["tracking.seat"]),
+        (["analyze", "clip.mp4", "--out", "new", "--faces", "17"], ["tracking.max_faces"]),
         (["demo", "--size", "big"], ["1280x720"]),
+        (["file:{here}/clip.mp4", "--csv", "clip.mp4", "--overwrite"], ["write over the input"]),
         (["clip.mp4", "--video", "link.mp4", "--overwrite"], ["write over the input"]),
         (["gone.mp4", "--csv", "notes.txt", "--overwrite"], ["gone.mp4"]),
         (["describe", "notes.txt"], ["not a picture"]),
@@ -78,7 +100,7 @@ def test_bad_input_gets_one_line_and_nothing_is_touched(tmp_path, arguments, wor
     shutil.copy(CLIP, tmp_path / "clip.mp4")
     (tmp_path / "link.mp4").hardlink_to(tmp_path / "clip.mp4")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert_refused(cli(*arguments, cwd=tmp_path), *words)
+    assert_refused(cli(*(one.format(here=tmp_path) for one in arguments), cwd=tmp_path), *words)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
@@ -97,3 +119,82 @@ def test_a_damaged_model_is_named(tmp_path):
 
 def test_the_models_are_small():
     assert sum(path.stat().st_size for path in (ROOT / "livetrack" / "models").glob("*.npz")) < 3e6
+
+
+def test_a_video_may_go_to_a_link_to_nowhere(tmp_path):
+    (tmp_path / "a.avi").symlink_to(os.devnull)
+    run = cli(CLIP, "--no-window", "--video", "a.avi", cwd=tmp_path)
+    assert run.returncode == 0, run.stderr
+
+
+def test_a_closing_terminal_leaves_the_video_whole(tmp_path):
+    terminal, inside = os.openpty()
+    command = [*COMMAND, "demo", "--realtime", "--mute", "--csv", "a.csv", "--video", "a.mp4"]
+    run = subprocess.Popen(command, cwd=tmp_path, stdout=inside, stderr=inside, env=environment())
+    wait_until(lambda: line_count(tmp_path / "a.csv") > 10)
+    os.close(inside)
+    os.close(terminal)
+    run.send_signal(signal.SIGHUP)
+    assert run.wait(60) == 128 + signal.SIGHUP
+    assert len(images_of(tmp_path / "a.mp4")) == len(rows_of(tmp_path / "a.csv")) < 480
+
+
+def test_nohup_is_obeyed(tmp_path):
+    command = ["nohup", *COMMAND, CLIP, "--no-window", "--csv", "a.csv", "--video", "a.mp4"]
+    run = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL)
+    wait_until(lambda: line_count(tmp_path / "a.csv"))
+    run.send_signal(signal.SIGHUP)
+    assert (run.wait(60), len(rows_of(tmp_path / "a.csv"))) == (0, 210)
+
+
+@pytest.mark.parametrize("reader", ["returns", "never does", "never came"])
+def test_a_stalled_reader_holds_up_nothing_and_loses_nothing(tmp_path, reader):
+    os.mkfifo(tmp_path / "pipe")
+    table = "pipe" if reader == "never came" else "-"
+    with start("demo", "--no-window", "--csv", table, "--video", "a.mp4", cwd=tmp_path) as run:
+        try:
+            assert "nothing is reading" in run.stderr.readline()
+            wait_until(lambda: b"moov" in (tmp_path / "a.mp4").read_bytes())
+            if reader == "returns":
+                assert (run.stdout.read().count("\n"), run.wait(60)) == (481, 0)
+            else:
+                run.send_signal(signal.SIGINT)
+                assert run.wait(60) == 130
+                assert "never read" in run.stderr.read()
+        finally:
+            run.kill()
+    assert len(images_of(tmp_path / "a.mp4")) == 480
+
+
+@pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
+@pytest.mark.parametrize("arguments", ["config", "--help", "demo --no-window --csv -"])
+def test_a_standard_output_that_cannot_be_written_is_named(redirection, arguments):
+    if "full" in redirection and not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    command = ["sh", "-c", f'"$@" {arguments} {redirection}', "sh", *COMMAND]
+    assert_refused(subprocess.run(command, capture_output=True, text=True), "standard output")
+
+
+def test_a_run_needs_no_standard_stream(tmp_path):
+    command = ["sh", "-c", '"$@" --no-window --csv a.csv <&- >&- 2>&-', "sh", *COMMAND, CLIP]
+    assert subprocess.run(command, cwd=tmp_path).returncode == 0
+    assert len(rows_of(tmp_path / "a.csv")) == 210
+
+
+@pytest.mark.parametrize(
+    ("loading", "words"),
+    [
+        ("import signal; signal.raise_signal(signal.SIGINT)", "interrupted"),
+        ("raise ImportError('libGL.so.1: cannot open shared object file')", "apt install libgl1"),
+    ],
+)
+def test_trouble_while_opencv_loads_gets_one_line(tmp_path, loading, words):
+    (tmp_path / "cv2.py").write_text(loading)
+    assert_refused(cli("demo", cwd=tmp_path), words)
+
+
+def test_opencvs_settings_come_before_it_and_every_public_name_loads(tmp_path):
+    script = """import os, sys, livetrack
+assert "cv2" not in sys.modules and os.environ["OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS"] == "0"
+assert [getattr(livetrack, name).__name__ for name in livetrack.__all__] == livetrack.__all__"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -18,7 +18,9 @@ QUICK = livetrack.load_config(capture={"stall_s": 0.3})
 
 
 def numbered(start, end):
-    return [np.full((48, 64, 3), number, np.uint8) for number in range(start, end)]
+    """Each has its number in the first pixel."""
+    stripes = np.broadcast_to(np.arange(64, dtype=np.uint8)[:, None] * 2, (48, 64, 3))
+    return [stripes + number for number in range(start, end)]
 
 
 def test_asks_for_720p_mjpg_and_reports_what_came(caplog):
@@ -51,14 +53,7 @@ def test_a_slow_consumer_gets_the_newest_frame():
 
 @pytest.mark.parametrize("fault", [Stall, Freeze, Unplug])
 def test_a_fault_gives_blind_frames_and_a_new_connection(fault):
-    threads = set()
-
-    class Watched(FakeCamera):
-        def connect(self):
-            threads.add(threading.current_thread())
-            return super().connect()
-
-    camera = Watched([*numbered(0, 5), fault(1.0), *numbered(5, 40)])
+    camera = FakeCamera([*numbered(0, 5), fault(1.0), *numbered(5, 40)])
     with livetrack.open_source(camera, QUICK) as source:
         frames = list(source)
     shown = [int(frame.image[0, 0, 0]) for frame in frames if frame.image is not None]
@@ -67,7 +62,64 @@ def test_a_fault_gives_blind_frames_and_a_new_connection(fault):
     assert len(frames) - len(shown) > 5
     assert (np.diff([frame.time_s for frame in frames]) > 0).all()
     assert camera.connections > 1
-    assert threads == {threading.main_thread()}
+
+
+def test_a_slow_reconnection_does_not_hold_up_the_frames():
+    connecting, may_connect = threading.Event(), threading.Event()
+
+    class Slow(FakeCamera):
+        def connect(self):
+            if self.connections:
+                connecting.set()
+                assert may_connect.wait(30)
+            return super().connect()
+
+    with livetrack.open_source(
+        Slow([*numbered(0, 3), Unplug(0.1), *numbered(3, 9)]), QUICK
+    ) as source:
+        while not connecting.is_set():
+            next(source)
+        assert all(next(source).image is None for _ in range(5))
+        may_connect.set()
+        assert list(source)[-1].image[0, 0, 0] == 8
+
+
+@pytest.mark.parametrize("level", [0, 16, 255])
+def test_a_camera_that_sees_nothing_is_not_a_dead_one(level):
+    camera = FakeCamera([np.full((48, 64, 3), level, np.uint8)] * 30)
+    with livetrack.open_source(camera) as source:
+        frames = list(source)
+    assert all(frame.image is not None for frame in frames)
+    assert (len(frames) + source.dropped, camera.connections) == (30, 1)
+
+
+@pytest.mark.parametrize("period", [2, 3])
+def test_pulsed_light_passes_and_a_slow_consumer_gets_the_lit_frames(period):
+    black = np.zeros((48, 64, 3), np.uint8)
+    script = [one for lit in numbered(1, 16) for one in (lit, *[black] * (period - 1))]
+    for pause_s in (0, period / 30):
+        camera, lit = FakeCamera(script), []
+        with livetrack.open_source(camera) as source:
+            for frame in source:
+                lit.append(frame.image.any())
+                time.sleep(pause_s)
+        assert (len(lit) + source.dropped, camera.connections) == (len(script), 1)
+        assert sum(lit) >= 11
+        assert pause_s or len(lit) > 0.8 * len(script)
+
+
+def test_a_live_source_is_rotated():
+    config = livetrack.load_config(capture={"rotate_deg": 90})
+    with livetrack.open_source(FakeCamera(numbered(0, 1)), config) as source:
+        (image,) = [frame.image for frame in source if frame.image is not None]
+    assert np.array_equal(image, np.rot90(numbered(0, 1)[0], -1))
+
+
+def test_live_times_do_not_follow_a_coarse_clock(monkeypatch):
+    monkeypatch.setattr(time, "monotonic", lambda: time.perf_counter() // 0.0156 * 0.0156)
+    with livetrack.open_source(FakeCamera(numbered(0, 50), fps=100)) as source:
+        steps_s = np.diff([frame.time_s for frame in source])
+    assert np.median(steps_s) == pytest.approx(0.01, abs=0.003)
 
 
 def test_a_camera_that_freezes_on_a_blink_is_not_sleep(collins, shut):
@@ -121,6 +173,7 @@ def test_a_stream_that_stalls_dies_and_returns(collins, caplog, capfd):
 def test_no_error_shows_a_password(tmp_path):
     with MjpegServer(numbered(0, 2)) as server:
         address = server.address
+        assert "is live" in cli("analyze", address, "--out", tmp_path).stderr
     for arguments in ([address], ["demo", address], ["describe", address], ["evaluate", address]):
         run = cli(*arguments)
         assert_refused(run)

@@ -1,3 +1,4 @@
+import shutil
 import signal
 import threading
 from contextlib import closing
@@ -23,6 +24,7 @@ from support import (
 import livetrack
 from livetrack import Frame
 from livetrack.capture import recorder
+from livetrack.capture.containers import damage_in
 from livetrack.config import RecordConfig
 
 RANDOM = np.random.default_rng(0)
@@ -62,11 +64,51 @@ def test_other_players_show_a_recording_at_its_true_times(tmp_path, collins, los
     assert np.abs(decoded[0].to_ndarray(format="bgr24") - collins.image.astype(int)).mean() < 3
 
 
+def test_players_see_the_length_and_rate_and_can_seek(tmp_path):
+    frames = [Frame(FRAMES[1].image, 100 + n / 20, n) for n in range(400)]
+    with closing(recorder.Recorder(tmp_path / "a.mkv", RecordConfig(), is_live=False)) as writer:
+        for frame in frames:
+            writer.add(frame)
+        wait_until(lambda: not writer._waiting_since_s)
+        shutil.copy(tmp_path / "a.mkv", tmp_path / "killed.mkv")
+    for name in ("a.mkv", "killed.mkv"):
+        with av.open(str(tmp_path / name)) as video:
+            assert video.duration / av.time_base == pytest.approx(20)
+            assert video.streams.video[0].average_rate == pytest.approx(20)
+            video.seek(15 * av.time_base)
+            assert 14 <= next(video.decode()).time <= 15
+        with livetrack.open_source(tmp_path / name) as source:
+            assert [frame.time_s for frame in source] == [frame.time_s for frame in frames]
+    assert damage_in(tmp_path / "a.mkv") is None
+    assert (tmp_path / "a.mkv").read_bytes().count(bytes.fromhex("1C53BB6B")) == 2  # The index.
+
+
+def test_the_tab_key_is_replayed(tmp_path):
+    frames = [Frame(None, n / 10, n, next_face=n == 1) for n in range(3)]
+    with livetrack.open_source(record(tmp_path / "a.mkv", frames)) as source:
+        assert list(source) == frames
+
+
+def test_a_recording_is_turned_once_however_it_is_made_and_replayed(tmp_path, collins):
+    def images(name, rotate_deg):
+        config = livetrack.load_config(capture={"rotate_deg": rotate_deg})
+        with livetrack.open_source(tmp_path / name, config) as source:
+            return [frame.image for frame in source]
+
+    record(tmp_path / "sideways.mkv", [Frame(np.rot90(collins.image).copy(), 0.0, 0)])
+    keep = ["--no-window", "--lossless", "--record"]
+    cli("sideways.mkv", "--rotate", 90, *keep, "upright.mkv", cwd=tmp_path)
+    cli("upright.mkv", *keep, "copy.mkv", cwd=tmp_path)
+    for given in [("sideways.mkv", 90), ("upright.mkv", 90), ("upright.mkv", 0), ("copy.mkv", 90)]:
+        assert np.array_equal(images(*given), [collins.image]), given
+    assert np.array_equal(images("upright.mkv", 270), [np.rot90(collins.image, 2)])
+
+
 def test_damage_costs_only_the_frames_that_it_hits(tmp_path, collins):
     path = record(tmp_path / "a.mkv", [Frame(collins.image, n / 10, n) for n in range(20)], False)
     content = bytearray(path.read_bytes())
     content[len(content) // 2 - 500 : len(content) // 2 + 500] = bytes(1000)
-    path.write_bytes(content[:-100])
+    path.write_bytes(content[:-1000])
     summary = livetrack.replay(path).summary
     assert (summary.frames, summary.lost_s) == (17, pytest.approx(0.2))
 
@@ -83,14 +125,14 @@ def test_a_recorder_that_cannot_keep_up_says_so_and_keeps_the_key(tmp_path, monk
     monkeypatch.setattr(recorder, "encode_frame", lambda *given: gate.wait() and encode(*given))
     with closing(recorder.Recorder(tmp_path / "a.mkv", RecordConfig(), is_live=True)) as writer:
         for index in range(30):
-            writer.add(Frame(FRAMES[1].image, index / 30, index, set_ahead=index == 25))
+            writer.add(Frame(FRAMES[1].image, index / 30, index, index == 25, index == 26))
         missed = writer.missed
         gate.set()
         wait_until(lambda: not writer._waiting_since_s)
         writer.add(Frame(FRAMES[1].image, 1.0, 30))
     with livetrack.open_source(tmp_path / "a.mkv") as source:
-        keys = [frame.set_ahead for frame in source]
-    assert keys == [False] * (30 - missed) + [True]
+        keys = [(frame.set_ahead, frame.next_face) for frame in source]
+    assert keys == [(False, False)] * (30 - missed) + [(True, True)]
     assert "cannot keep up" in caplog.text
 
 
@@ -104,7 +146,7 @@ def server(shut):
         yield running
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_lossless_replay_is_the_live_run_byte_for_byte(tmp_path, server, stop):
     table = tmp_path / "live.csv"
     live = start(

@@ -1,18 +1,36 @@
+import io
+import os
+import pickle
+import shutil
 import subprocess
-import threading
+import time
+import wave
+from contextlib import closing
 
 import cv2
 import numpy as np
 import pytest
-from support import RECORDINGS, environment, line_count, seen, start, wait_until
+from support import environment, images_of, line_count, rows_of, seen, start, wait_until
 
 import livetrack
-from livetrack.capture import devices
-from livetrack.loop import Controls, Step, run
-from livetrack.output.recording import RecordingSwitch
+from livetrack.loop import Step
+from livetrack.output import screen_process
+from livetrack.output.screen import character_of, why_no_window
 from livetrack.output.sound import AlarmSound
-from livetrack.output.window import Window, why_no_window
-from livetrack.testing import FakeCamera
+
+UNLISTED_KEYS = [
+    "Up",
+    "Right",
+    "Left",
+    "Down",
+    "Home",
+    "Prior",
+    "F1",
+    "F2",
+    "KP_Enter",
+    "p",
+    "ctrl+r",
+]
 
 
 def test_the_keys_of_a_real_window(tmp_path, display):
@@ -37,7 +55,9 @@ def test_the_keys_of_a_real_window(tmp_path, display):
                 lambda: xdotool("search", "--onlyvisible", "--name", "^livetrack$")
             )[0]
             xdotool("mousemove", "--window", window, "50", "50", "windowfocus", "--sync", window)
-            xdotool("key", "--delay", "300", "r", "a", "r")
+            wait_until(lambda: line_count(tmp_path / "a.csv") > 2)
+            xdotool("key", "--delay", "60", *UNLISTED_KEYS)
+            xdotool("key", "--delay", "300", "r", "a", "Tab", "r")
             plain = snapshot_after("space")
             rows = line_count(tmp_path / "a.csv")
             for key in "mtkh":
@@ -48,8 +68,41 @@ def test_the_keys_of_a_real_window(tmp_path, display):
             assert process.wait(30) == 0
         finally:
             process.kill()
-    with livetrack.open_source(next(tmp_path.glob("*.mkv"))) as source:
-        assert sum(frame.set_ahead for frame in source) == 1
+    (recording,) = set(tmp_path.iterdir()) - {tmp_path / "a.csv"}
+    with livetrack.open_source(recording) as source:
+        keys = [(frame.set_ahead, frame.next_face) for frame in source]
+    assert np.sum(keys, axis=0).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("code", "character"),
+    [
+        (ord("R"), "r"),
+        pytest.param(0x100000 | ord("q"), "q", id="GTK with Num Lock"),
+        pytest.param(0xFF52, "", id="Up on X11"),
+        pytest.param(0x260000, "", id="Up on Windows"),
+        pytest.param(0x710000, "", id="F2 on Windows"),
+        pytest.param(0xF72B, "", id="End on macOS"),
+        pytest.param(0x1000171, "", id="a Hungarian letter"),
+    ],
+)
+def test_only_a_letter_is_taken_for_a_letter(code, character):
+    assert character_of(code) == character
+
+
+def test_the_outputs_are_whole_when_the_display_closes(tmp_path):
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "900x700x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            display = f":{int(server.stdout.readline())}"
+            run = start("demo", "--csv", "a.csv", "--video", "a.mp4", cwd=tmp_path, DISPLAY=display)
+            wait_until(lambda: line_count(tmp_path / "a.csv") > 10)
+        finally:
+            server.terminate()
+    assert "the display has closed" in run.communicate(timeout=60)[1]
+    assert len(images_of(tmp_path / "a.mp4")) == len(rows_of(tmp_path / "a.csv")) < 480
 
 
 def raises():
@@ -57,67 +110,82 @@ def raises():
 
 
 @pytest.mark.parametrize(
-    ("visibility", "key", "stops"),
+    ("platform", "visibility", "closes"),
     [
-        ([1, 0], -1, True),
-        ([-1], -1, False),
-        ([1, raises], -1, True),
-        ([raises], -1, False),
-        ([1], 27, True),
-        ([1], ord("m"), False),
+        ("linux", [1, 0], True),
+        ("linux", [1, raises], True),
+        ("linux", [raises, raises], False),
+        pytest.param("linux", [-1, -1], False, id="GTK"),
+        pytest.param("darwin", [1, 0], False, id="minimised"),
     ],
 )
-def test_closing_is_noticed_where_it_can_be_and_data_is_never_mirrored(
-    monkeypatch, visibility, key, stops
-):
-    answers, threads = iter(visibility), set()
-
-    def visible(*_):
-        answer = next(answers, visibility[-1])
-        return answer() if callable(answer) else answer
-
-    monkeypatch.setattr("sys.platform", "linux")
+def test_closing_is_noticed_where_it_can_be(monkeypatch, platform, visibility, closes):
+    answers = iter(visibility)
+    monkeypatch.setattr("sys.platform", platform)
     monkeypatch.setattr(cv2, "namedWindow", lambda *_: None)
-    monkeypatch.setattr(cv2, "imshow", lambda *_: threads.add(threading.current_thread()))
-    monkeypatch.setattr(cv2, "waitKey", lambda _: key)
-    monkeypatch.setattr(cv2, "getWindowProperty", visible)
-    config, controls, sound, clip = (
-        livetrack.Config(),
-        Controls(),
-        AlarmSound(True),
-        RECORDINGS / "closures.mp4",
+    monkeypatch.setattr(cv2, "waitKeyEx", lambda _: -1)
+    monkeypatch.setattr(
+        cv2, "getWindowProperty", lambda *_: one() if callable(one := next(answers)) else one
     )
-    with livetrack.open_source(clip) as source:
-        window = Window(source, config, controls, RecordingSwitch(config.record, False), sound)
-        summary = run(source, config, [window], controls)
-    sound.close()
-    assert (summary != livetrack.replay(clip).summary) == stops
-    assert threads == {threading.main_thread()}
+    requests, replies = io.BufferedReader(io.BytesIO(2 * pickle.dumps(None))), io.BytesIO()
+    screen_process.serve("title", requests, replies)
+    assert replies.getvalue() == pickle.dumps(-1) + pickle.dumps(None if closes else -1)
 
 
-def test_a_headless_build_is_explained(monkeypatch):
+def test_the_advice_for_a_headless_build_removes_every_build(monkeypatch):
     monkeypatch.setattr(cv2, "currentUIFramework", lambda: "")
-    assert "headless" in why_no_window()
-
-
-@pytest.mark.parametrize("muted", [False, True])
-def test_an_alarm_plays_a_sound_unless_muted(tmp_path, monkeypatch, muted):
-    player = tmp_path / "aplay"
-    player.write_text(f'#!/bin/sh\n/bin/cp "$1" "{tmp_path}/heard.wav"\n')
-    player.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    sound = AlarmSound(muted)
-    sound.on_step(
-        Step(None, seen(0), livetrack.DriverState(alarms=(livetrack.EventType.SLEEP,)), 0)
+    monkeypatch.setattr(
+        "importlib.metadata.packages_distributions", lambda: {"cv2": ["opencv-python-headless"]}
     )
-    if sound._playing:
-        sound._playing.wait()
-    sound.close()
-    assert [path.read_bytes()[:4] for path in tmp_path.glob("*.wav")] == (
-        [] if muted else [b"RIFF"]
-    )
+    assert "uninstall -y opencv-python opencv-python-headless, then" in why_no_window()
 
 
-def test_cameras_are_listed_with_their_mode(monkeypatch):
-    monkeypatch.setattr(devices, "connect_camera", lambda *_: FakeCamera([], fps=25).connect())
-    assert {camera.fps for camera in devices.list_cameras(livetrack.Config().capture)} == {25}
+@pytest.fixture
+def player(tmp_path, monkeypatch):
+    """Makes the only sound player out of a line of shell."""
+
+    def install(line):
+        (tmp_path / "aplay").write_text(f"#!/bin/sh\nPATH={os.defpath}; cd '{tmp_path}'\n{line}\n")
+        (tmp_path / "aplay").chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path))
+
+    return install
+
+
+def sound_until(path, *alarms, muted=False, timeout_s=30):
+    state = livetrack.DriverState(alarms=tuple(map(livetrack.EventType, alarms)))
+    deadline_s = time.monotonic() + timeout_s
+    with closing(AlarmSound(muted)) as sound:
+        while not path.exists() and time.monotonic() < deadline_s:
+            sound.on_step(Step(None, seen(0), state, 0))
+            time.sleep(0.01)
+    return path.exists()
+
+
+HEAR = 'cp "$1" part && mv part heard.wav'
+
+
+def test_sleep_sounds_more_urgent_than_any_other_alarm(tmp_path, player):
+    def pitch_and_loudness(*alarms):
+        assert sound_until(tmp_path / "heard.wav", *alarms)
+        with wave.open(str(tmp_path / "heard.wav")) as file:
+            samples = np.frombuffer(file.readframes(10**6), "<i2").astype(float)
+        (tmp_path / "heard.wav").unlink()
+        return np.array([np.mean(np.diff(samples > 0)), samples.std()])
+
+    player(HEAR)
+    mild = np.max([pitch_and_loudness(one) for one in ("distraction", "drowsy", "not_visible")], 0)
+    for alarm in ("microsleep", "sleep", "unresponsive"):
+        assert (pitch_and_loudness("distraction", alarm) > 1.5 * mild).all()
+
+
+def test_a_muted_alarm_is_silent(tmp_path, player):
+    player(HEAR)
+    assert not sound_until(tmp_path / "heard.wav", "sleep", muted=True, timeout_s=0.5)
+
+
+@pytest.mark.parametrize("fault", ["exit 1", "exec sleep 60"])
+def test_a_player_that_fails_once_is_named_and_tried_again(tmp_path, player, caplog, fault):
+    player(f"if [ ! -e failed ]; then touch failed; {fault}; fi; {HEAR}")
+    assert sound_until(tmp_path / "heard.wav", "sleep")
+    assert caplog.text.count("cannot be played") == 1

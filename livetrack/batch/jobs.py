@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import re
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -13,11 +13,13 @@ from typing import Any, TypeAlias
 
 from livetrack import models
 from livetrack.capture.files import pictures_in
+from livetrack.capture.opening import open_recorded
 from livetrack.capture.source import is_address, redact, silence_opencv
 from livetrack.config import Config
 from livetrack.engine import model_folder
 from livetrack.errors import LivetrackError, writing
-from livetrack.loop import Output, open_recorded, run
+from livetrack.loop import Output, run
+from livetrack.output.hints import hint_if_faceless
 from livetrack.output.tables import EventLines, FrameTable
 from livetrack.summary import Summary
 from livetrack.threads import use_one_thread
@@ -44,31 +46,48 @@ class Job:
         """Equal names in different folders differ in the hash of their path."""
         shown = redact(self.source) if is_address(self.source) else self.source
         words = re.sub(r"[^\w-]+", "_", Path(shown).stem).strip("_-")[:_LONGEST_STEM] or "recording"
-        return f"{words}-{hashlib.sha256(os.fsencode(shown)).hexdigest()[:8]}"
+        place = self.source.rpartition("@")[2] if is_address(self.source) else self.source
+        return f"{words}-{hashlib.sha256(os.fsencode(place)).hexdigest()[:8]}"
 
     @property
     def outputs(self) -> dict[str, Path]:
+        """The files to write, by their column in the summary."""
         kinds = [kind for kind in _ENDINGS if kind != "report" or self.with_report]
         return {kind: self.out / f"{self._stem}{_ENDINGS[kind]}" for kind in kinds}
 
     @property
+    def drafts(self) -> dict[str, Path]:
+        """Outputs take their real names only when whole, so a killed worker spoils nothing."""
+        return {kind: path.with_name(f".{path.name}.part") for kind, path in self.outputs.items()}
+
+    def remove_drafts(self) -> None:
+        """Clears up after a run that did not finish."""
+        for draft in self.drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+    @property
     def receipt(self) -> Path:
+        """Says that the job is done, and from what."""
         return self.out / ".done" / f"{self._stem}.json"
 
     def fingerprint(self) -> str:
         """Changes with the recording, the settings that affect results, and livetrack itself."""
+        if is_address(self.source):
+            return os.urandom(8).hex()  # Nothing tells whether it has changed.
         source = Path(self.source)
         files = pictures_in(source) if source.is_dir() else [source]
         facts = (
             [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files],
             [asdict(getattr(self.config, section)) for section in _RESULT_SECTIONS],
-            self.config.capture.fps,
+            (self.config.capture.fps, self.config.capture.rotate_deg),
             (model_folder(self.config) / models.MANIFEST).read_text(),
             version("livetrack"),
         )
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
     def finished_row(self) -> SummaryRow | None:
+        """The row of an earlier run, if that still holds and its outputs are whole."""
         try:
             receipt = json.loads(self.receipt.read_bytes())
             whole = all(
@@ -83,23 +102,26 @@ class Job:
             return None
 
 
+running_jobs: set[Job] = set()  # In this process.
+
+
 def analyze(job: Job) -> SummaryRow:
     """Never raises for a bad recording: its error is its row."""
     use_one_thread()
     silence_opencv()
     logging.basicConfig(format="livetrack: %(message)s")
-    # Outputs take their real names only when whole, so a killed worker spoils nothing.
-    drafts = {kind: path.with_name(f".{path.name}.part") for kind, path in job.outputs.items()}
+    running_jobs.add(job)
     try:
-        return _analyze(job, drafts)
+        return _analyze(job)
     except (LivetrackError, OSError) as error:
         return {"error": str(error)}
     finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+        job.remove_drafts()
+        running_jobs.discard(job)
 
 
-def _analyze(job: Job, drafts: dict[str, Path]) -> SummaryRow:
+def _analyze(job: Job) -> SummaryRow:
+    drafts = job.drafts
     with ExitStack() as stack:
         source = stack.enter_context(open_recorded(job.source, job.config))
         fingerprint = job.fingerprint()
@@ -112,6 +134,7 @@ def _analyze(job: Job, drafts: dict[str, Path]) -> SummaryRow:
 
             outputs.append(report := Report(job.config))
         summary = run(source, job.config, outputs)
+    hint_if_faceless(source, summary)
     row = _row(summary) | {kind: path.name for kind, path in job.outputs.items()}
     with writing(job.out):
         if job.with_report:

@@ -19,6 +19,7 @@ _ENCODING = "utf-8-sig"
 
 
 def check_replaceable(path: Path) -> None:
+    """Refuses a file of this name that livetrack did not write."""
     if path.exists():
         with writing(path), path.open(encoding=_ENCODING, errors="replace") as file:
             if not file.readline(1000).startswith(",".join(COLUMNS[:4])):
@@ -37,6 +38,7 @@ def _as_text(value: object) -> object:
 
 
 def write_summary(path: Path, rows: Iterable[SummaryRow]) -> None:
+    """Replaces the table in one step."""
     draft = path.with_name(f".{path.name}.part")
     with writing(path):
         with draft.open("w", encoding=_ENCODING, errors="backslashreplace", newline="") as file:

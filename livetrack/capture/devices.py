@@ -1,98 +1,118 @@
-"""Opening cameras and streams through OpenCV."""
+"""Which cameras are plugged in, and which of them is the same as before."""
 
+import errno
 import os
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, runtime_checkable
 
 import cv2
 
 from livetrack.config import CaptureConfig
-from livetrack.images import Array
-
-# With hardware transforms on, Windows can take minutes to open a camera.
-os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
+from livetrack.opencv_settings import MSMF_OPENS_PROMPTLY
 
 _BACKENDS = {
-    "auto": cv2.CAP_ANY,
     "v4l2": cv2.CAP_V4L2,
     "msmf": cv2.CAP_MSMF,
     "dshow": cv2.CAP_DSHOW,
     "avfoundation": cv2.CAP_AVFOUNDATION,
 }
-_STREAM_OPEN_TIMEOUT_MS = 5000
-_INDICES_TO_PROBE = 10
-
-
-@runtime_checkable
-class Capture(Protocol):
-    """The part of `cv2.VideoCapture` that a live source uses."""
-
-    def isOpened(self) -> bool: ...  # noqa: N802
-    def read(self) -> tuple[bool, Array | None]: ...
-    def get(self, prop: int, /) -> float: ...
-    def set(self, prop: int, value: float, /) -> bool: ...
-    def release(self) -> None: ...
-
-
-def connect_camera(device: int | str, config: CaptureConfig) -> Capture:
-    backend = _BACKENDS[config.backend]
-    if backend == cv2.CAP_ANY and sys.platform == "linux":
-        # Otherwise FFmpeg takes a device path, and ignores what is asked of it.
-        backend = cv2.CAP_V4L2
-    return cv2.VideoCapture(device, backend)
-
-
-def ask_for_mode(capture: Capture, config: CaptureConfig) -> Capture:
-    # The format goes first: most cameras offer large sizes at full rate only as MJPG.
-    capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*config.format))
-    capture.set(cv2.CAP_PROP_FRAME_WIDTH, config.width_px)
-    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, config.height_px)
-    capture.set(cv2.CAP_PROP_FPS, config.fps_or_usual)
-    return capture
-
-
-def connect_stream(address: str, config: CaptureConfig) -> Capture:
-    # Time-outs take effect only through the constructor; the default is 30 s.
-    options = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _STREAM_OPEN_TIMEOUT_MS]
-    options += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1500 * config.stall_s)]
-    # Each further decoder thread would delay the picture by a frame.
-    options += [cv2.CAP_PROP_N_THREADS, 1]
-    return cv2.VideoCapture(address, cv2.CAP_FFMPEG, options)
-
-
-def format_of(capture: Capture) -> str:
-    code = (max(int(capture.get(cv2.CAP_PROP_FOURCC)), 0) % 2**32).to_bytes(4, "little")
-    return code.decode() if code.strip().isalnum() else ""
+_SYSFS = Path("/sys/class/video4linux")
+_VIDIOC_REQBUFS = 0xC0145608
 
 
 @dataclass(frozen=True)
-class Camera:
+class Device:
+    """A camera as the system lists it. Its `index` may change whenever any camera is replugged."""
+
     index: int
+    backend: int
     name: str
-    width_px: int
-    height_px: int
-    fps: float
-    format: str
+    model: tuple[object, ...] = ()  # Vendor, product, and which of the camera's nodes this is.
+    place: str = ""  # The port that it is plugged into.
+    serial: str = ""
+
+    def is_twin_of(self, other: "Device") -> bool:
+        """Whether nothing but the port tells the two apart."""
+        return (self.name, self.model, self.serial) == (other.name, other.model, other.serial)
 
 
-def list_cameras(config: CaptureConfig) -> Iterator[Camera]:
-    """The cameras that open, each in the mode that it grants."""
-    linux = [path.name.removeprefix("video") for path in Path("/dev").glob("video[0-9]*")]
-    numbers = sorted(int(number) for number in linux if number.isdecimal())
-    for index in numbers or range(_INDICES_TO_PROBE):
-        capture = connect_camera(index, config)
-        if capture.isOpened():
-            ask_for_mode(capture, config)
-            label = Path(f"/sys/class/video4linux/video{index}/name")
-            yield Camera(
-                index,
-                label.read_text().strip() if label.exists() else "camera",
-                int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)),
-                int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)),
-                max(capture.get(cv2.CAP_PROP_FPS), 0.0),
-                format_of(capture),
-            )
-        capture.release()
+def backends_for(config: CaptureConfig) -> list[int]:
+    """OpenCV's back ends for cameras, the preferred one first."""
+    if config.backend != "auto":
+        return [_BACKENDS[config.backend]]
+    if sys.platform == "win32":
+        # Only DirectShow lists virtual cameras, and it opens promptly whatever was imported first.
+        return [cv2.CAP_MSMF, cv2.CAP_DSHOW] if MSMF_OPENS_PROMPTLY else [cv2.CAP_DSHOW]
+    return [{"linux": cv2.CAP_V4L2, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_ANY)]
+
+
+def list_devices(backend: int) -> list[Device] | None:
+    """The cameras of one back end, in order; None where they cannot be listed."""
+    try:
+        from cv2_enumerate_cameras import enumerate_cameras
+
+        listed = sorted(enumerate_cameras(backend), key=lambda camera: camera.index)
+    except (ImportError, RuntimeError, OSError):  # It has no build for Windows on ARM.
+        return None
+    devices = []
+    for camera in listed:
+        node, place, serial = _wiring(camera.index) if backend == cv2.CAP_V4L2 else ("", "", "")
+        model = (camera.vid, camera.pid, node)
+        place = place or camera.path or str(camera.index)
+        devices.append(Device(camera.index, backend, camera.name, model, place, serial))
+    return devices
+
+
+def _wiring(index: int) -> tuple[str, str, str]:
+    """Which of its camera's nodes a Linux device is, the camera's port, and its serial number."""
+
+    def text(path: Path) -> str:
+        return path.read_text(errors="replace").strip() if path.exists() else ""
+
+    folder = _SYSFS / f"video{index}"
+    if not (folder / "device").exists():
+        return "", "", ""
+    port = (folder / "device").resolve()
+    # A USB camera's colour and infrared halves are two interfaces, as in 1-4:1.0 and 1-4:1.2.
+    node = f"{text(port / 'bInterfaceNumber')}.{text(folder / 'index')}"
+    return node, str(port), text(port.parent / "serial")
+
+
+def find_again(known: Device, had_twin: bool, present: list[Device]) -> Device | None:
+    """The same camera: in the same port, or in another if its serial number is its own."""
+    twins = [device for device in present if device.is_twin_of(known)]
+    if known.serial and not had_twin and len(twins) == 1:
+        return twins[0]
+    return next((device for device in twins if device.place == known.place), None)
+
+
+def why_closed(device: Device) -> str:
+    """Why a camera that is plugged in does not open, and what to do."""
+    if sys.platform == "linux":
+        import fcntl
+
+        try:
+            with open(f"/dev/video{device.index}", "r+b", buffering=0) as file:
+                # A request for no buffers (count, capture, mmap) changes nothing, but is refused
+                # while another program holds some.
+                request = b"".join(field.to_bytes(4, sys.byteorder) for field in (0, 1, 1, 0, 0))
+                fcntl.ioctl(file, _VIDIOC_REQBUFS, request)
+        except PermissionError:
+            return "permission denied; add your user to the group `video`, and log in again"
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                return os.strerror(error.errno or errno.EIO).lower()
+        else:
+            return f"it gives no pictures that OpenCV can read{NO_PICTURES_HINT}"
+    elif sys.platform == "win32":
+        return f"it is busy or blocked{NO_PICTURES_HINT}"
+    return "it is busy; close the program that uses it"
+
+
+NO_PICTURES_HINT = {
+    "linux": " (a Raspberry Pi ribbon camera must be streamed: rpicam-vid -t 0 --inline --listen "
+    "-o tcp://127.0.0.1:8554, then livetrack tcp://127.0.0.1:8554)",
+    "win32": " (close other programs that use it, and allow desktop apps under Settings > "
+    "Privacy & security > Camera)",
+}.get(sys.platform, "")

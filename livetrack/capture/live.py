@@ -3,15 +3,19 @@
 import logging
 import threading
 import time
+import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from livetrack.capture.devices import Capture, format_of
+from livetrack.capture import decoding
+from livetrack.capture.decoding import Capture
+from livetrack.capture.slot import Picture, Slot
 from livetrack.capture.source import Source
 from livetrack.config import CaptureConfig
-from livetrack.errors import SourceError
 from livetrack.images import Array, checked
 from livetrack.results import Frame
 
@@ -19,161 +23,207 @@ _log = logging.getLogger("livetrack")
 
 _BLIND_FRAME_INTERVAL_S = 0.05
 _RETRY_INTERVAL_S = 0.5
+# A camera may take seconds to give its first picture, and a stream waits for a key frame.
 _WARM_UP_S = 6.0
+_LONGEST_SEGMENT_S = 10.0  # Of HLS, as it is usually set up.
 _RATE_AFTER_S = 2.0
 _FAILED_READS_BEFORE_GIVING_UP, _FAILED_READ_PAUSE_S = 10, 0.02
 _MOST_STUCK_READERS = 8
 _CLOSE_WAIT_S = 2.0
+# An encoder repeats a still scene exactly until its next key frame, which comes within this.
+_LONGEST_STILL_S = 10.0
+# A picture whose levels lie this close shows nothing, so it may well equal the one before.
+_BLANK_LEVELS = 8
+# A minute of pictures, which is more than a live playlist holds.
+_REMEMBERED_PICTURES = 3600
 
 
-class _Slot:
-    """Holds the newest picture until it is taken."""
+@dataclass(frozen=True)
+class Feed:
+    """An opened camera or stream, and what a `LiveSource` must know of it."""
 
-    def __init__(self) -> None:
-        self._ready = threading.Condition()
-        self._content: tuple[Array, float] | None = None
+    name: str
+    capture: Capture
+    # Called beside the loop. It gives None if the device is away, and EOFError if all is over.
+    reconnect: Callable[[], Capture | None]
+    # Called on the loop's thread just before; it must not block.
+    before_reconnect: Callable[[], None] = lambda: None
+    is_camera: bool = False
+    is_stamped: bool = False
+    is_bursty: bool = False
+    hint: str = ""  # Why it might open and yet give no picture.
+
+
+class _Repeats:
+    """Tells new pictures from those that a frozen feed or a new connection gives again."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._longest_still_s = _LONGEST_STILL_S if feed.is_stamped else 0.0
         self._newest: Array | None = None
-        self.received = 0
-        self.ended = False
+        self._changed_s = 0.0
+        self._first_checksum: int | None = None
+        self._checksums: deque[int] = deque(maxlen=_REMEMBERED_PICTURES)
 
-    def put(self, image: Array) -> bool:
-        """Refuses a repeat: no sensor gives the same pixels twice, but a frozen feed does."""
-        arrived_s, before = time.monotonic(), self._newest
-        if before is not None and _identical(before, image):
+    def is_frozen(self, image: Array) -> bool:
+        """No sensor gives the same pixels twice, unless it sees nothing at all."""
+        before, now_s = self._newest, time.perf_counter()
+        if before is None or not _identical(before, image):
+            self._newest, self._changed_s = image.copy(), now_s
             return False
-        with self._ready:
-            self._content, self._newest = (image, arrived_s), image.copy()
-            self.received += 1
-            self._ready.notify()
-        return True
+        return now_s - self._changed_s >= self._longest_still_s and not _is_blank(image)
 
-    def take(self, timeout_s: float) -> tuple[Array, float, int] | None:
-        with self._ready:
-            self._ready.wait_for(lambda: self._content is not None, timeout_s)
-            content, self._content = self._content, None
-            return (*content, self.received) if content else None
+    def is_replayed(self, image: Array, is_catching_up: bool) -> bool:
+        """A new connection starts some way back. If at the very start, this was a file."""
+        checksum = zlib.crc32(np.ascontiguousarray(image[::8, ::8]).data)
+        if self._first_checksum is None:
+            self._first_checksum = checksum
+        elif is_catching_up and checksum == self._first_checksum and not _is_blank(image):
+            raise EOFError
+        if is_catching_up and checksum in self._checksums:
+            return True
+        self._checksums.append(checksum)
+        return False
 
 
 def _identical(first: Array, second: Array) -> bool:
     return np.array_equal(first[::32], second[::32]) and np.array_equal(first, second)
 
 
-class _Reader(threading.Thread):
-    """Drains one connection. It releases the capture itself, since a read may hang for long."""
+def _is_blank(image: Array) -> bool:
+    # The percentiles pass over hot pixels, and over a small sign that a shutter is closed.
+    low, high = np.percentile(image[::8, ::8], (2, 98), axis=(0, 1))
+    return bool(np.max(high - low) <= _BLANK_LEVELS)
 
-    def __init__(self, connect: Callable[[], Capture], slot: _Slot) -> None:
+
+class _Reader(threading.Thread):
+    """Makes one connection, drains it and releases it, since each of these may hang for long."""
+
+    def __init__(
+        self, feed: Feed, connect: Callable[[], Capture | None], slot: Slot, repeats: _Repeats
+    ) -> None:
         super().__init__(daemon=True)
-        self._connect, self._slot = connect, slot
-        self.abandoned = False
-        self.has_delivered = False
-        self.active_s = time.monotonic()
-        self.start()
+        self._feed, self._connect, self._slot, self._repeats = feed, connect, slot, repeats
+        self.abandoned = self.has_delivered = False
+        self.started_s = time.perf_counter()
+        self.connected_s: float | None = None
 
     def run(self) -> None:
-        capture, failures = self._connect(), 0
+        capture = None
         try:
-            while capture.isOpened() and failures < _FAILED_READS_BEFORE_GIVING_UP:
-                ok, image = capture.read()
-                if self.abandoned:
-                    break
-                failures = 0 if ok else failures + 1
-                if ok and image is not None and self._slot.put(image):
-                    self.active_s, self.has_delivered = time.monotonic(), True
-                else:
-                    time.sleep(0.001 if ok else _FAILED_READ_PAUSE_S)
+            capture = self._connect()
+            self.connected_s = time.perf_counter()
+            if capture and capture.isOpened():
+                self._drain(capture)
         except EOFError:
-            self._slot.ended = True
-        except cv2.error:
+            self._slot.end()
+        except (cv2.error, OSError):
             pass  # The watchdog treats this like any other dead connection.
         finally:
-            capture.release()
+            if capture:
+                capture.release()
+
+    def _drain(self, capture: Capture) -> None:
+        feed, failures = self._feed, 0
+        before_s: float | None = None
+        while failures < _FAILED_READS_BEFORE_GIVING_UP and not self.abandoned:
+            ok, image = capture.read()
+            failures = 0 if ok else failures + 1
+            if image is None or not ok or self.abandoned:
+                time.sleep(_FAILED_READ_PAUSE_S)
+            elif feed.is_bursty and self._repeats.is_replayed(image, not self.has_delivered):
+                before_s = decoding.stamp_of(capture)
+            elif self._repeats.is_frozen(image):
+                time.sleep(0.001)
+            else:
+                stamp_s = decoding.stamp_of(capture) if feed.is_stamped else None
+                step_s = None if stamp_s is None or before_s is None else stamp_s - before_s
+                image = image if feed.is_camera else decoding.square_pixels(image, capture)
+                before_s, self.has_delivered = stamp_s, True
+                self._slot.put(image, step_s)
 
 
 class LiveSource(Source):
-    """Frames are stamped as they arrive. While it is stalled, their `image` is None."""
+    """Frames are timed by their own stamps, or else on arrival. While stalled, `image` is None."""
 
     is_live = True
 
-    def __init__(
-        self, name: str, connect: Callable[[], Capture], config: CaptureConfig, is_camera: bool
-    ) -> None:
-        super().__init__(name)
-        self.is_camera = is_camera
-        self._connect, self._config = connect, config
-        self._slot = _Slot()
-        _log.info("opening %s", name)
-        capture = connect()
-        if not capture.isOpened():
-            capture.release()
-            fix = (
-                "see `livetrack cameras`, close other programs that use it, or try `livetrack demo`"
-            )
-            fix = fix if is_camera else "check the address, the password and the network"
-            raise SourceError(f"cannot open {name}; {fix}")
-        self._format = format_of(capture)
-        self._start_s = time.monotonic()
-        self._readers = [_Reader(lambda: capture, self._slot)]
+    def __init__(self, feed: Feed, config: CaptureConfig) -> None:
+        super().__init__(feed.name, config.rotate_deg)
+        self.is_camera, self.is_bursty = feed.is_camera, feed.is_bursty
+        self._feed, self._config = feed, config
+        self._format = decoding.format_of(feed.capture)
+        self._slot, self._repeats = Slot(feed.is_bursty, config.stall_s), _Repeats(feed)
+        self._readers: list[_Reader] = []
+        self._start_reader(lambda: feed.capture)
+
+    def _start_reader(self, connect: Callable[[], Capture | None]) -> None:
+        reader = _Reader(self._feed, connect, self._slot, self._repeats)
+        self._readers = [*filter(_Reader.is_alive, self._readers), reader]
+        reader.start()
 
     def _read(self) -> Iterator[Frame]:
-        index, taken, time_s, blind = 0, 0, 0.0, False
-        first_s: float | None = None
-        seen_s = self._start_s
+        index, taken, was_blind = 0, 0, False
+        first: Picture | None = None
         while True:
             ended = self._slot.ended
-            newest = self._slot.take(_BLIND_FRAME_INTERVAL_S)
-            image, now_s = None, time.monotonic()
-            if newest:
-                image, now_s, received = checked(newest[0]), newest[1], newest[2]
-                self.dropped += received - taken - 1
-                first_s = now_s if first_s is None else first_s
-                taken, seen_s = received, now_s
-                self._report_mode(image, taken - 1, now_s - first_s)
-                if blind:
+            if picture := self._slot.take(_BLIND_FRAME_INTERVAL_S):
+                image, time_s, first = checked(picture.image), picture.time_s, first or picture
+                taken += 1
+                self.dropped = picture.number + 1 - taken
+                self._report_mode(first, picture)
+                if was_blind:
                     _log.warning("%s is giving pictures", self.name)
             elif ended:
+                self.dropped = self._slot.received - taken
                 return
             else:
-                self._mend(now_s)
-                if now_s - seen_s < self._config.stall_s:
+                image, (silent_s, time_s) = None, self._slot.silence()
+                self._mend(silent_s)
+                if silent_s < self._config.stall_s or self._slot.ended:
                     continue
-                if not blind:
-                    _log.warning("%s gives no new pictures; trying until it does", self.name)
-            blind = image is None
-            time_s = round(max(now_s - self._start_s, time_s + 1e-4), 6)
-            yield Frame(image, time_s, index)
+                if not was_blind:
+                    hint = "" if first else self._feed.hint
+                    _log.warning(
+                        "%s gives no new pictures; trying until it does%s", self.name, hint
+                    )
+            was_blind = image is None
+            yield Frame(image, round(time_s, 6), index)
             index += 1
 
-    def _report_mode(self, image: Array, steps: int, elapsed_s: float) -> None:
-        if self.fps is None and elapsed_s > _RATE_AFTER_S:
-            self.fps, config = steps / elapsed_s, self._config
+    def _report_mode(self, first: Picture, newest: Picture) -> None:
+        if self.fps is None and (elapsed_s := newest.time_s - first.time_s) > _RATE_AFTER_S:
+            self.fps, config = (newest.number - first.number) / elapsed_s, self._config
             size = f"{config.width_px}x{config.height_px}"
             asked = f" (asked for {size} {config.format} at {config.fps_or_usual:g})"
-            mode = f"{image.shape[1]}x{image.shape[0]} {self._format}".strip()
+            mode = f"{newest.image.shape[1]}x{newest.image.shape[0]} {self._format}".strip()
             _log.info(
                 "%s delivers %s at %.1f fps%s", self.name, mode, self.fps, asked * self.is_camera
             )
 
-    def _mend(self, now_s: float) -> None:
+    def _mend(self, silent_s: float) -> None:
         """Replaces a connection that has died, or has been silent for too long."""
-        reader = self._readers[-1]
-        patience_s = self._config.stall_s if reader.has_delivered else _WARM_UP_S
-        if now_s - reader.active_s < (patience_s if reader.is_alive() else _RETRY_INTERVAL_S):
-            return
-        reader.abandoned = True
-        stuck = [reader for reader in self._readers if reader.is_alive()]
-        if len(stuck) >= _MOST_STUCK_READERS:
-            return
-        if self.is_camera:
-            # macOS opens cameras on the main thread only. A stream may block, so it connects aside.
-            capture = self._connect()
-            self._readers = [*stuck, _Reader(lambda: capture, self._slot)]
+        reader, now_s = self._readers[-1], time.perf_counter()
+        if not reader.is_alive():
+            is_over = now_s - reader.started_s > _RETRY_INTERVAL_S
+        elif reader.connected_s is None:
+            is_over = False  # A second attempt would only fight the first.
+        elif self.is_bursty:
+            is_over = min(silent_s, now_s - reader.connected_s) > _LONGEST_SEGMENT_S
+        elif reader.has_delivered:
+            is_over = silent_s > self._config.stall_s
         else:
-            self._readers = [*stuck, _Reader(self._connect, self._slot)]
+            is_over = now_s - reader.connected_s > _WARM_UP_S
+        if is_over and not self._slot.ended:
+            reader.abandoned = True
+            if sum(one.is_alive() for one in self._readers) < _MOST_STUCK_READERS:
+                self._feed.before_reconnect()
+                self._start_reader(self._feed.reconnect)
 
     def close(self) -> None:
         super().close()
-        deadline_s = time.monotonic() + _CLOSE_WAIT_S
+        deadline_s = time.perf_counter() + _CLOSE_WAIT_S
         for reader in self._readers:
             reader.abandoned = True
+        self._slot.end()
         for reader in self._readers:
-            reader.join(max(deadline_s - time.monotonic(), 0))
+            reader.join(max(deadline_s - time.perf_counter(), 0))

@@ -7,7 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from livetrack.capture.recording import encode_frame, encode_header
+from livetrack.capture import matroska
+from livetrack.capture.recording import WRITTEN_BY, encode_frame
 from livetrack.config import RecordConfig
 from livetrack.errors import OutputError, writing
 from livetrack.results import Frame
@@ -17,6 +18,58 @@ _log = logging.getLogger("livetrack")
 # What waits in memory is what a crash loses, so it is bounded in time as well as in count.
 _MOST_WAITING_FRAMES, _LONGEST_WAIT_S = 12, 0.6
 _ENCODERS = 2
+# Players seek to the index point before the time sought, and decode on from there.
+_CUE_INTERVAL_S = 1.0
+
+
+class _File:
+    """A recording on disk. Its header always states the length so far, in case we are killed."""
+
+    def __init__(self, path: Path, lossless: bool) -> None:
+        self._file = path.open("wb")
+        self._layout = matroska.Layout(WRITTEN_BY, 1, 1, lossless)
+        # The header states the size, which only the first picture tells.
+        self._before_header: list[bytes] | None = []
+        self._size_bytes = len(matroska.header(self._layout))
+        self._cues: list[tuple[float, int]] = []
+        self._frames = 0
+
+    def append(self, cluster: bytes, time_s: float, shape: tuple[int, ...] | None) -> None:
+        layout = self._layout
+        if self._frames and time_s > 0:
+            layout.frame_s = time_s / self._frames
+        layout.duration_s, self._frames = time_s + layout.frame_s, self._frames + 1
+        if shape and (not self._cues or time_s >= self._cues[-1][0] + _CUE_INTERVAL_S):
+            self._cues.append((time_s, self._size_bytes))
+        if shape and self._before_header is not None:
+            layout.height_px, layout.width_px = shape[:2]
+            self._begin()
+        self._write(cluster)
+
+    def _begin(self) -> None:
+        clusters, self._before_header = self._before_header, None
+        if clusters is not None:
+            self._file.writelines([matroska.header(self._layout), *clusters])
+
+    def _write(self, content: bytes) -> None:
+        self._size_bytes += len(content)
+        if self._before_header is not None:
+            self._before_header.append(content)
+            return
+        self._file.write(content)
+        if self._file.seekable():
+            self._file.seek(0)
+            self._file.write(matroska.header(self._layout))
+            self._file.seek(self._size_bytes)
+        self._file.flush()
+
+    def close(self) -> None:
+        with self._file:
+            self._begin()
+            cues = matroska.cues(self._cues) if self._cues else b""
+            self._layout.cues_at = self._size_bytes if cues else None
+            self._layout.end_at = self._size_bytes + len(cues)
+            self._write(cues)
 
 
 class Recorder:
@@ -26,63 +79,58 @@ class Recorder:
         self.path, self.missed = path, 0
         self._config, self._is_live = config, is_live
         with writing(path):
-            self._file = path.open("wb")
+            self._file = _File(path, config.lossless)
         if path.suffix.lower() != ".mkv":
             _log.warning("%s will be a Matroska video; players expect the ending .mkv", path)
         self._encoders = ThreadPoolExecutor(_ENCODERS)
         self._writer = ThreadPoolExecutor(1)
         self._room = threading.Semaphore(_MOST_WAITING_FRAMES)
         self._waiting_since_s: dict[int, float] = {}
-        self._before_header: list[bytes] | None = []
+        self._start_s: float | None = None
         self._error: OutputError | None = None
-        self._missed_key = False
+        self._missed_set_ahead, self._missed_next_faces = False, 0
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame, rotate_deg: int = 0) -> None:
+        """Queues a frame, which has been turned so far. A missed frame's keys pass to the next."""
         self._raise_error()
-        frame = replace(frame, set_ahead=frame.set_ahead or self._missed_key)
-        now_s = time.monotonic()
+        set_ahead = self._missed_set_ahead = self._missed_set_ahead or frame.set_ahead
+        self._missed_next_faces += frame.next_face
+        now_s = time.perf_counter()
         late = now_s - min(self._waiting_since_s.copy().values(), default=now_s) > _LONGEST_WAIT_S
         if (self._is_live and late) or not self._room.acquire(blocking=not self._is_live):
             if not self.missed:
                 _log.warning("the recording cannot keep up, and is missing frames")
-            self.missed, self._missed_key = self.missed + 1, frame.set_ahead
+            self.missed += 1
             return
-        self._missed_key, self._waiting_since_s[frame.index] = False, now_s
-        self._writer.submit(
-            self._write, frame, self._encoders.submit(encode_frame, frame, self._config)
-        )
+        frame = replace(frame, set_ahead=set_ahead, next_face=self._missed_next_faces > 0)
+        self._missed_set_ahead = False
+        self._missed_next_faces -= frame.next_face
+        self._waiting_since_s[frame.index] = now_s
+        start_s = self._start_s = frame.time_s if self._start_s is None else self._start_s
+        encoded = self._encoders.submit(encode_frame, frame, self._config, start_s, rotate_deg)
+        self._writer.submit(self._write, frame, frame.time_s - start_s, encoded)
 
-    def _write(self, frame: Frame, encoded: Future[bytes]) -> None:
+    def _write(self, frame: Frame, played_s: float, encoded: Future[bytes]) -> None:
         try:
             with writing(self.path):
-                if self._before_header is None:
-                    self._file.write(encoded.result())
-                else:
-                    # The header states the size, which only the first picture tells.
-                    self._before_header.append(encoded.result())
-                    if frame.image is not None:
-                        self._write_header(frame.image.shape[1], frame.image.shape[0])
-                self._file.flush()
+                shape = None if frame.image is None else frame.image.shape
+                self._file.append(encoded.result(), played_s, shape)
         except OutputError as error:
             self._error = error
         finally:
             self._waiting_since_s.pop(frame.index, None)
             self._room.release()
 
-    def _write_header(self, width_px: int, height_px: int) -> None:
-        clusters, self._before_header = self._before_header or [], None
-        self._file.writelines([encode_header(width_px, height_px, self._config), *clusters])
-
     def _raise_error(self) -> None:
         if self._error:
             raise self._error
 
     def close(self) -> None:
+        """Writes what is waiting, and the index."""
         self._writer.shutdown()
         self._encoders.shutdown()
-        with writing(self.path), self._file:
-            if self._before_header is not None:
-                self._write_header(1, 1)
+        with writing(self.path):
+            self._file.close()
         self._raise_error()
         if self.missed:
             _log.warning(

@@ -22,16 +22,14 @@ _log = logging.getLogger("livetrack")
 
 FORMAT_VERSION = 1
 _APPLICATION = "livetrack recording"
+WRITTEN_BY = f"{_APPLICATION} {FORMAT_VERSION}"
 _HEADER_WITHIN_BYTES = 512
 _MOST_CLUSTER_BYTES = 4 * MAX_PIXELS
 _SCAN_BYTES = 2**20
 
 
-def encode_header(width_px: int, height_px: int, config: RecordConfig) -> bytes:
-    return matroska.header(f"{_APPLICATION} {FORMAT_VERSION}", width_px, height_px, config.lossless)
-
-
-def encode_frame(frame: Frame, config: RecordConfig) -> bytes:
+def encode_frame(frame: Frame, config: RecordConfig, start_s: float, rotate_deg: int) -> bytes:
+    """A frame's cluster. Players count from `start_s`, while the note keeps the true time."""
     picture = b""
     if frame.image is not None:
         options = [] if config.lossless else [cv2.IMWRITE_JPEG_QUALITY, config.jpeg_quality]
@@ -42,12 +40,14 @@ def encode_frame(frame: Frame, config: RecordConfig) -> bytes:
         if not ok:
             raise OutputError("this OpenCV cannot encode the frames; reinstall opencv-python")
         picture = encoded.tobytes()
-    note = json.dumps({"index": frame.index, "time_s": frame.time_s, "set_ahead": frame.set_ahead})
+    fields = {"index": frame.index, "time_s": frame.time_s, "set_ahead": frame.set_ahead}
+    note = json.dumps(fields | {"next_face": frame.next_face, "rotate_deg": rotate_deg})
     checksum = zlib.crc32(picture, zlib.crc32(note.encode()))
-    return matroska.cluster(frame.time_s, checksum.to_bytes(4) + note.encode(), picture)
+    return matroska.cluster(frame.time_s - start_s, checksum.to_bytes(4) + note.encode(), picture)
 
 
-def _decode_frame(cluster_body: bytes) -> Frame | None:
+def _decode_frame(cluster_body: bytes) -> tuple[Frame, int] | None:
+    """The frame, and how far it was turned before it was recorded."""
     signed_note, picture = matroska.split_cluster(cluster_body)
     checksum, note = int.from_bytes(signed_note[:4]), signed_note[4:]
     if not note or zlib.crc32(picture, zlib.crc32(note)) != checksum:
@@ -55,7 +55,8 @@ def _decode_frame(cluster_body: bytes) -> Frame | None:
     image = cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_ANYCOLOR) if picture else None
     fields = json.loads(note)
     image = None if image is None else checked(image)
-    return Frame(image, fields["time_s"], fields["index"], fields["set_ahead"])
+    keys = fields["set_ahead"], fields.get("next_face", False)
+    return Frame(image, fields["time_s"], fields["index"], *keys), fields.get("rotate_deg", 0)
 
 
 def recording_version(path: Path) -> int | None:
@@ -68,8 +69,11 @@ def recording_version(path: Path) -> int | None:
 
 
 class Recording(Source):
-    def __init__(self, path: Path, version: int) -> None:
-        super().__init__(str(path))
+    """Replays what the tracker saw. A turn that was made before recording is not made again."""
+
+    def __init__(self, path: Path, version: int, rotate_deg: int) -> None:
+        super().__init__(str(path), rotate_deg)
+        self._asked_deg = rotate_deg
         if version > FORMAT_VERSION:
             raise SourceError(f"{path} is a recording of format {version}; upgrade livetrack")
         self._file = path.open("rb")
@@ -79,11 +83,14 @@ class Recording(Source):
         while _seek_cluster(file):
             start = file.tell()
             size = matroska.size_of(file.read(matroska.CLUSTER_HEAD_BYTES))
-            frame = _decode_frame(file.read(size)) if size < _MOST_CLUSTER_BYTES else None
-            if frame is None:
+            decoded = _decode_frame(file.read(size)) if size < _MOST_CLUSTER_BYTES else None
+            if decoded is None:
                 damaged = True
                 file.seek(start + 1)
                 continue
+            frame, recorded_deg = decoded
+            self.rotate_deg = self._asked_deg or recorded_deg
+            self._turn_deg = (self.rotate_deg - recorded_deg) % 360
             if last and (missing := frame.index - last.index - 1) > 0:
                 self.lost_s += (frame.time_s - last.time_s) * missing / (missing + 1)
             last = Frame(None, frame.time_s, frame.index)
@@ -105,7 +112,7 @@ class Recording(Source):
 def _seek_cluster(file: BinaryIO) -> bool:
     """Moves to the next cluster, which starts right here unless there is damage."""
     size = len(matroska.CLUSTER_ID)
-    while len(block := file.read(size)) >= len(matroska.CLUSTER_ID):
+    while len(block := file.read(size)) >= len(matroska.CLUSTER_ID) and block != matroska.CUES_ID:
         if (found := block.find(matroska.CLUSTER_ID)) >= 0:
             file.seek(found - len(block), 1)
             return True

@@ -1,81 +1,28 @@
-"""The `livetrack` command."""
+"""The `livetrack` command. This module loads at once; what is slow to load comes inside `main`."""
 
-import importlib
-import logging
 import os
+import signal
 import sys
-from pathlib import Path
-
-import click
-
-from livetrack.capture.source import redact, silence_opencv
-from livetrack.errors import LivetrackError
-
-_COMMANDS = ("track", "demo", "describe", "analyze", "evaluate", "train", "cameras", "config")
 
 
-class _Commands(click.Group):
-    """Loads only the command that runs. Whatever is not a command is a source for `track`."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        command: click.Command = importlib.import_module(f"livetrack.cli.{cmd_name}").command
-        return command
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        first = args[0] if args else ""
-        if first.isalpha() and first not in _COMMANDS and not Path(first).exists():
-            raise click.NoSuchOption(
-                first, f"{first} is no command and no file.", _near(first), ctx
-            )
-        if first not in (*_COMMANDS, "-h", "--help", "--version"):
-            args = ["track", *args]
-        return super().parse_args(ctx, args)
-
-    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        options = [one.get_help_record(ctx) for one in self.get_command(ctx, "track").params]
-        with formatter.section("Options of track and demo"):
-            formatter.write_dl([option for option in options if option])
-
-
-def _near(word: str) -> list[str]:
-    from difflib import get_close_matches
-
-    return get_close_matches(word, _COMMANDS, 1)
-
-
-@click.group(
-    cls=_Commands,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    subcommand_metavar="[SOURCE | COMMAND]",
-)
-@click.version_option(package_name="livetrack")
-def _livetrack() -> None:
-    """Follow the eyes in a camera, stream, video or picture. With no SOURCE, camera 0."""
-
-
-def _fail(message: str, status: int = 1) -> int:
-    click.echo(f"livetrack: error: {' '.join(redact(message).splitlines())}", err=True)
-    return status
+def _interrupted(number: int, _: object) -> None:
+    # An exception inside the loading of NumPy or OpenCV would come out as some other error.
+    print("livetrack: error: interrupted", file=sys.stderr, flush=True)
+    os._exit(128 + number)
 
 
 def main() -> None:
-    logging.basicConfig(format="livetrack: %(message)s")
-    logging.getLogger("livetrack").setLevel(logging.INFO)
-    silence_opencv()
+    """Runs the command line, and exits."""
+    # Stand-ins keep an output file from taking a closed stream's number. Writing to this standard
+    # output fails, as it should.
+    sys.stdin = sys.stdin or os.fdopen(os.open(os.devnull, os.O_RDONLY))
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+    before = signal.signal(signal.SIGINT, _interrupted)
     try:
-        status = _livetrack.main(prog_name="livetrack", standalone_mode=False)
-    except LivetrackError as error:
-        status = _fail(str(error))
-    except click.ClickException as error:
-        status = _fail(f"{error.format_message()} See `livetrack --help`.", error.exit_code)
-    except click.Abort:
-        status = _fail("interrupted", 130)
-    try:
-        sys.stdout.flush()
-    except OSError:
-        # Already reported, or the reader has left: Python must not complain again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    sys.exit(status)
+        from livetrack.cli.group import run
+    except ImportError as error:
+        fix = "run apt install libgl1 libglib2.0-0" if ".so" in str(error) else "reinstall it"
+        sys.exit(f"livetrack: error: a library cannot be loaded ({error}); {fix}")
+    signal.signal(signal.SIGINT, before)
+    sys.exit(run())

@@ -2,18 +2,27 @@
 
 import logging
 import os
-import signal
-from functools import partial
+from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
 from tqdm import tqdm
 
+from livetrack.batch.finding import find_recordings
 from livetrack.batch.jobs import Job, SummaryRow
-from livetrack.batch.running import cluster, find_recordings, local_processes, run_jobs
+from livetrack.batch.running import run_locally, run_on_cluster
 from livetrack.batch.summary_table import check_replaceable, write_summary
-from livetrack.cli.options import config_option, matcher_option, settings
+from livetrack.cli.options import (
+    config_option,
+    faces_option,
+    fps_option,
+    matcher_option,
+    rotate_option,
+    seat_option,
+    settings,
+)
+from livetrack.cli.signals import handling_signals
 from livetrack.engine import engine_for
 from livetrack.errors import writing
 
@@ -25,6 +34,10 @@ _log = logging.getLogger("livetrack")
 @click.option("--out", type=Path, required=True, metavar="DIR", help="Write everything here.")
 @click.option("--jobs", type=click.IntRange(1, 1024), help="Local processes; default one a core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+@seat_option
+@faces_option
+@rotate_option
+@fps_option
 @config_option
 @matcher_option
 @click.option("--overwrite", is_flag=True, help="Redo what is already done.")
@@ -33,6 +46,10 @@ def command(
     out: Path,
     jobs: int | None,
     scheduler: str | None,
+    seat: str | None,
+    faces: int | None,
+    rotate: int | None,
+    fps: float | None,
     config_path: str | None,
     matcher: str | None,
     overwrite: bool,
@@ -40,7 +57,12 @@ def command(
     """Write tables and a report for each recording, and one summary.csv."""
     if jobs and scheduler:
         raise click.UsageError("Give --jobs or --scheduler, not both.")
-    config = settings(config_path, detection={"matcher": matcher})
+    config = settings(
+        config_path,
+        detection={"matcher": matcher},
+        tracking={"seat": seat, "max_faces": faces},
+        capture={"rotate_deg": rotate, "fps": fps},
+    )
     engine_for(config)
     with_report = find_spec("matplotlib") is not None and find_spec("jinja2") is not None
     if not with_report:
@@ -55,19 +77,38 @@ def command(
         everything[0].receipt.parent.mkdir(parents=True, exist_ok=True)
     rows = {job: None if overwrite else job.finished_row() for job in everything}
     waiting = [job for job, row in rows.items() if row is None]
-    processes = min(jobs or os.cpu_count() or 1, len(waiting))
-    executors = partial(cluster, scheduler) if scheduler else partial(local_processes, processes)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signals: list[int] = []
+
+    def stop(number: int) -> None:
+        signals.append(number)
+        if len(signals) == 1:  # Another would break into the clearing up.
+            raise KeyboardInterrupt
+
+    finished = (
+        run_on_cluster(waiting, scheduler)
+        if scheduler
+        else run_locally(waiting, jobs or os.cpu_count() or 1)
+    )
     try:
-        finished = run_jobs(waiting, executors) if waiting else ()
-        for job, row in tqdm(
-            finished, total=len(waiting), unit=" recordings", leave=False, disable=None
-        ):
-            rows[job] = row
+        with handling_signals(stop), suppress(KeyboardInterrupt), closing(finished):
+            progress = tqdm(
+                finished if waiting else (),
+                total=len(waiting),
+                unit=" recordings",
+                leave=False,
+                disable=None,
+            )
+            for job, row in progress:
+                rows[job] = row
     finally:
+        for job in waiting:
+            job.remove_drafts()
         unfinished: SummaryRow = {"error": "not analysed: the run was stopped"}
         table = [{"file": job.name, **(row or unfinished)} for job, row in rows.items()]
         write_summary(out / "summary.csv", table)
+    if signals:
+        _log.error("interrupted; run the same command again to finish")
+        return 128 + signals[0]
     errors = [row["error"] for row in table if "error" in row]
     for error in errors:
         _log.error("%s", error)

@@ -2,17 +2,19 @@
 
 import click
 
-from livetrack.capture.devices import list_cameras
-from livetrack.cli.options import config_option, settings
+from livetrack.capture.cameras import describe_cameras
+from livetrack.cli.options import backend_option, config_option, settings
 
 
 @click.command("cameras")
 @config_option
-def command(config_path: str | None) -> None:
-    """List the cameras, each with the mode that it grants."""
-    cameras = list(list_cameras(settings(config_path).capture))
-    for camera in cameras:
-        mode = f"{camera.width_px}x{camera.height_px} {camera.format} {camera.fps:g} fps"
-        click.echo(f"{camera.index}  {camera.name}  {mode}")
-    if not cameras:
-        click.echo("No camera opens. Plug one in and allow access to it, or try `livetrack demo`.")
+@backend_option
+def command(config_path: str | None, backend: str | None) -> None:
+    """List the cameras, each with the mode that it grants or why it is unusable."""
+    device = None
+    for device, state in describe_cameras(
+        settings(config_path, capture={"backend": backend}).capture
+    ):
+        click.echo(f"{device.index}  {device.name}  {state}")
+    if device is None:
+        click.echo("No camera is plugged in. To try livetrack without one: `livetrack demo`.")

@@ -7,9 +7,10 @@ from pathlib import Path
 import cv2
 
 from livetrack.errors import OutputError, writing
-from livetrack.images import PICTURE_SUFFIXES, Array
+from livetrack.images import Array
 
 STANDARD_OUTPUT = "-"
+_WRITABLE_PICTURES = (".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp")
 
 
 def _same_file(first: Path, second: Path) -> bool:
@@ -55,16 +56,19 @@ def _check_place(path: Path, overwrite: bool) -> None:
 
 
 def check_picture_name(name: str | None) -> None:
-    if name is not None and Path(name).suffix.lower() not in PICTURE_SUFFIXES - {".pgm"}:
+    """Refuses a name whose ending is no format that holds colour."""
+    if name is not None and Path(name).suffix.lower() not in _WRITABLE_PICTURES:
         raise OutputError(f"{name} does not name a kind of picture; end it in .png or .jpg")
 
 
 def write_picture(path: Path, image: Array) -> None:
+    """Writes the format that the name's ending stands for."""
     with writing(path):
         path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
 def unused_path(stem: str, suffix: str) -> Path:
+    """The name in the working directory, numbered if it is taken."""
     path, number = Path(stem + suffix), 1
     while path.exists():
         number += 1

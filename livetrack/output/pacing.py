@@ -17,15 +17,17 @@ class Pacer(Output):
         self._origin_s: float | None = None
 
     def on_step(self, step: Step) -> None:
-        on_time_origin_s = time.monotonic() - step.frame.time_s
+        on_time_origin_s = time.perf_counter() - step.frame.time_s
         if self._origin_s is None or on_time_origin_s - self._origin_s > _MOST_CATCHING_UP_S:
             self._origin_s = on_time_origin_s
         due_s = self._origin_s + step.frame.time_s
-        while not self._controls.stop and (wait_s := due_s - time.monotonic()) > 0:
+        while not self._controls.stop and (wait_s := due_s - time.perf_counter()) > 0:
             time.sleep(min(wait_s, _LONGEST_NAP_S))
 
 
 class Progress(Output):
+    """A progress bar on standard error."""
+
     def __init__(self, source: Source) -> None:
         from tqdm import tqdm  # Slow to load, and needed on a terminal only.
 

@@ -3,25 +3,31 @@
 from pathlib import Path
 
 from livetrack.capture.recorder import Recorder
+from livetrack.capture.source import Source
 from livetrack.config import RecordConfig
 from livetrack.loop import Output, Step
 
 
 class RecordingSwitch(Output):
-    def __init__(self, config: RecordConfig, is_live: bool) -> None:
-        self._config, self._is_live = config, is_live
+    """Records the source's frames from `start` until `close`, any number of times."""
+
+    def __init__(self, config: RecordConfig, source: Source) -> None:
+        self._config, self._source = config, source
         self._recorder: Recorder | None = None
 
     @property
     def is_on(self) -> bool:
+        """Whether frames are being recorded."""
         return self._recorder is not None
 
     def start(self, path: Path) -> None:
-        self._recorder = Recorder(path, self._config, self._is_live)
+        """Records from the next frame on."""
+        keeps_pace = self._source.is_live and not self._source.is_bursty
+        self._recorder = Recorder(path, self._config, keeps_pace)
 
     def on_step(self, step: Step) -> None:
         if self._recorder:
-            self._recorder.add(step.frame)
+            self._recorder.add(step.frame, self._source.rotate_deg)
 
     def close(self) -> None:
         recorder, self._recorder = self._recorder, None

@@ -1,38 +1,31 @@
 """The CSV of frames and the JSON Lines of events. Every line is flushed as it is written."""
 
 import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from livetrack.errors import writing
-from livetrack.loop import Output, Step
+from livetrack.loop import Controls, Output, Step
 from livetrack.output.columns import COLUMNS, csv_rows
-from livetrack.output.files import STANDARD_OUTPUT
+from livetrack.output.lines import open_lines
 from livetrack.results import Event
 
 
 class _Lines(Output):
-    def __init__(self, name: str | Path) -> None:
-        self._name = name
-        with writing(name):
-            piped = name == STANDARD_OUTPUT
-            self._file = sys.stdout if piped else Path(name).open("w", encoding="ascii", newline="")  # noqa: SIM115
+    def __init__(self, name: str | Path, controls: Controls | None = None) -> None:
+        self._lines = open_lines(name, controls or Controls())
 
     def _write(self, line: str) -> None:
-        with writing(self._name):
-            self._file.write(line + "\n")
-            self._file.flush()
+        self._lines.write(line + "\n")
 
     def close(self) -> None:
-        if self._name != STANDARD_OUTPUT:
-            with writing(self._name):
-                self._file.close()
+        self._lines.close()
 
 
 class FrameTable(_Lines):
-    def __init__(self, name: str | Path) -> None:
-        super().__init__(name)
+    """The CSV. `controls` lets a stop end the wait for a pipe that nobody reads."""
+
+    def __init__(self, name: str | Path, controls: Controls | None = None) -> None:
+        super().__init__(name, controls)
         self._write(",".join(COLUMNS))
 
     def on_step(self, step: Step) -> None:
@@ -40,6 +33,8 @@ class FrameTable(_Lines):
 
 
 class EventLines(_Lines):
+    """The events, one JSON object a line."""
+
     def on_events(self, events: Sequence[Event]) -> None:
         for event in events:
             times = {"start_s": event.start_s, "end_s": event.end_s, "time_s": event.time_s}

@@ -1,12 +1,12 @@
 """`--video`: the overlay as a video file, or as a picture."""
 
-import os
 import shutil
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from livetrack.capture.decoding import NO_FFMPEG, has_ffmpeg, opencv_name
 from livetrack.capture.source import Source
 from livetrack.config import Config
 from livetrack.errors import OutputError, writing
@@ -23,6 +23,7 @@ _MOST_REPEATS = 300
 
 
 def check_video_name(name: str | None) -> None:
+    """Refuses a name whose ending is neither a video that we can write nor a picture."""
     suffix = Path(name or ".mp4").suffix.lower()
     if name is None or suffix in _CODECS:
         return
@@ -61,11 +62,15 @@ class OverlayVideo(Output):
         # Codecs cut an odd size down, and drop frames of any other size without a word.
         self._size = (image.shape[1] + image.shape[1] % 2, image.shape[0] + image.shape[0] % 2)
         codec = _CODECS[self._path.suffix.lower()]
-        name: str = os.fsencode(self._path.absolute())  # type: ignore[assignment]
+        backend = cv2.CAP_FFMPEG if has_ffmpeg() else cv2.CAP_ANY
+        if self._path.is_char_device():  # OpenCV 4 hides failed writes, and a device has no disk.
+            with writing(self._path):
+                self._path.write_bytes(b"\0")
         fourcc = cv2.VideoWriter.fourcc(*codec)
-        writer = cv2.VideoWriter(name, cv2.CAP_FFMPEG, fourcc, self._fps, self._size)
+        writer = cv2.VideoWriter(opencv_name(self._path), backend, fourcc, self._fps, self._size)
         if not writer.isOpened():
-            raise OutputError(f"OpenCV cannot write {codec} to {self._path}; try an .avi elsewhere")
+            fix = "try an .avi elsewhere" if has_ffmpeg() else f"try an .avi, since {NO_FFMPEG}"
+            raise OutputError(f"OpenCV cannot write {codec} to {self._path}; {fix}")
         return writer
 
     def _write(self, writer: cv2.VideoWriter, image: Array) -> None:
@@ -73,9 +78,16 @@ class OverlayVideo(Output):
         outcome: object = writer.write(image)
         self._written += 1
         with writing(self._path):
-            full = shutil.disk_usage(self._path).free < _LEAST_FREE_BYTES
-        if outcome is False or full or not self._path.is_file():
+            self._path.stat()  # It may have gone with its disk.
+            is_full = self._path.is_file() and self._free_bytes() < _LEAST_FREE_BYTES
+        if is_full:
             raise OutputError(f"cannot write {self._path}: the disk is full; free some space")
+        if outcome is False:
+            raise OutputError(f"OpenCV failed to write to {self._path}; choose another place")
+
+    def _free_bytes(self) -> int:
+        # Windows needs a folder, and a link may lead to another disk.
+        return shutil.disk_usage(self._path.resolve().parent).free
 
     def close(self) -> None:
         if self._writer:

@@ -1,13 +1,8 @@
-"""The window and its keys. Every call is made from the loop's own thread, as macOS demands."""
+"""The window and its keys."""
 
 import logging
-import os
-import subprocess
-import sys
 import time
 from pathlib import Path
-
-import cv2
 
 from livetrack.capture.source import Source
 from livetrack.config import Config
@@ -17,33 +12,16 @@ from livetrack.images import Array
 from livetrack.loop import Controls, Output, Step
 from livetrack.output.files import unused_path, write_picture
 from livetrack.output.recording import RecordingSwitch
+from livetrack.output.screen import Screen
 from livetrack.output.sound import AlarmSound
 from livetrack.output.view import View
 
 _log = logging.getLogger("livetrack")
 
-TITLE = "livetrack"
 _LONGEST_SIDE_PX = (800, 1280)
 _ESCAPE = "\x1b"
-_TOGGLES = {"m": "mirror", "t": "terrain", "k": "sketch", "h": "help", "?": "help"}
-_NOTICE_S, _RATE_INTERVAL_S, _LEAST_FRAME_S, _PAUSED_WAIT_MS = 2.0, 0.5, 1 / 75, 30
-_PROBE_TIMEOUT_S = 30
-
-
-def why_no_window() -> str | None:
-    if not cv2.currentUIFramework():
-        return "this OpenCV is a headless build (install opencv-python in its place)"
-    if sys.platform != "linux":
-        return None
-    if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        return "there is no display"
-    # Qt aborts the whole process if the display is dead, so another process tries it first.
-    probe = [sys.executable, "-P", "-c", "import cv2; cv2.namedWindow('probe')"]
-    try:
-        subprocess.run(probe, capture_output=True, check=True, timeout=_PROBE_TIMEOUT_S)
-    except subprocess.SubprocessError:
-        return "the display cannot be opened"
-    return None
+_TOGGLES = {"m": "mirror", "t": "terrain", "k": "sketch", "h": "help"}
+_NOTICE_S, _RATE_INTERVAL_S, _LEAST_FRAME_S, _PAUSED_FRAME_S = 2.0, 0.5, 1 / 75, 0.03
 
 
 def _stamped_path(suffix: str) -> Path:
@@ -51,6 +29,8 @@ def _stamped_path(suffix: str) -> Path:
 
 
 class Window(Output):
+    """Shows the overlay and obeys the keys. Without a display it raises an `OutputError`."""
+
     def __init__(
         self,
         source: Source,
@@ -68,11 +48,10 @@ class Window(Output):
         )
         self._paused = source.is_still
         self._step: Step | None = None
-        self._canvas: Array | None = None
-        self._was_visible = False
         self._notice, self._notice_until_s = "", 0.0
         self._speed, self._frames, self._tracking_s = "", 0, 0.0
-        self._counted_since_s, self._shown_s = time.monotonic(), 0.0
+        self._counted_since_s, self._shown_s = time.perf_counter(), 0.0
+        self._screen = Screen()
 
     def on_step(self, step: Step) -> None:
         self._count(step)
@@ -80,20 +59,21 @@ class Window(Output):
         if self._step is None or not self._paused:
             self._step = step
         # No screen shows more frames than this, so a file need not wait for them to be drawn.
-        if time.monotonic() - self._shown_s > _LEAST_FRAME_S:
-            self._show(self._step, 1)
+        if time.perf_counter() - self._shown_s > _LEAST_FRAME_S:
+            self._show(self._step)
         # A pause holds a file back. On a live source only the picture stops, not the monitor.
         while self._paused and not (self._source.is_live or self._controls.stop):
-            self._show(self._step, _PAUSED_WAIT_MS)
+            time.sleep(_PAUSED_FRAME_S)
+            self._show(self._step)
 
     def _count(self, step: Step) -> None:
         self._frames += 1
         self._tracking_s += step.tracking_s
-        elapsed_s = time.monotonic() - self._counted_since_s
+        elapsed_s = time.perf_counter() - self._counted_since_s
         if elapsed_s > _RATE_INTERVAL_S or self._step is None:
             rate = f"{self._frames / elapsed_s:.0f} fps   " if self._step else ""
             self._speed = f"{rate}{1000 * self._tracking_s / self._frames:.2f} ms"
-            self._frames, self._tracking_s, self._counted_since_s = 0, 0.0, time.monotonic()
+            self._frames, self._tracking_s, self._counted_since_s = 0, 0.0, time.perf_counter()
 
     def _status(self) -> str:
         parts = [
@@ -104,38 +84,28 @@ class Window(Output):
         ]
         parts += [
             "muted" * self._sound.muted,
-            self._notice * (time.monotonic() < self._notice_until_s),
+            self._notice * (time.perf_counter() < self._notice_until_s),
         ]
         return "   ".join(filter(None, parts))
 
-    def _show(self, step: Step, wait_ms: int) -> None:
-        if self._canvas is None:
-            cv2.namedWindow(TITLE, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
-        self._shown_s = time.monotonic()
-        self._canvas = self._view.render(step, self._status())
-        cv2.imshow(TITLE, self._canvas)
-        key = cv2.waitKey(wait_ms)
-        if self._was_closed():
+    def _show(self, step: Step) -> None:
+        if self._screen.is_lost:
+            # Running on unseen could record a face with nobody knowing.
+            raise OutputError("the display has closed; the outputs so far are whole")
+        self._shown_s = time.perf_counter()
+        self._screen.show(canvas := self._view.render(step, self._status()))
+        if self._screen.is_closed:
             self._controls.stop = True
-        elif key >= 0:
-            try:
-                self._press(chr(key & 0xFF).lower(), self._canvas)
-            except OutputError as error:
-                self._tell(str(error))
-
-    def _was_closed(self) -> bool:
+        # One key for each picture, so that a snapshot shows what the key before it did.
         try:
-            visible = cv2.getWindowProperty(TITLE, cv2.WND_PROP_VISIBLE)
-        except cv2.error:
-            return self._was_visible
-        # GTK always says -1, and macOS says 0 for a window that is only minimised.
-        self._was_visible |= visible > 0
-        return self._was_visible and visible == 0 and sys.platform != "darwin"
+            self._press(self._screen.next_key(), canvas)
+        except OutputError as error:
+            self._tell(str(error))
 
     def _press(self, key: str, canvas: Array) -> None:
         if key in ("q", _ESCAPE):
             self._controls.stop = True
-        elif key in (" ", "p"):
+        elif key == " ":
             self._paused = not self._paused
         elif key in _TOGGLES:
             setattr(self._view, _TOGGLES[key], not getattr(self._view, _TOGGLES[key]))
@@ -144,6 +114,8 @@ class Window(Output):
         elif key == "a":
             self._controls.set_ahead = True
             self._tell("this direction is now ahead")
+        elif key == "\t":
+            self._controls.next_face = True
         elif key == "s":
             write_picture(path := _stamped_path(".png"), canvas)
             self._tell(f"saved {path}")
@@ -156,8 +128,7 @@ class Window(Output):
 
     def _tell(self, notice: str) -> None:
         _log.info("%s", notice)
-        self._notice, self._notice_until_s = notice, time.monotonic() + _NOTICE_S
+        self._notice, self._notice_until_s = notice, time.perf_counter() + _NOTICE_S
 
     def close(self) -> None:
-        if self._canvas is not None:
-            cv2.destroyAllWindows()
+        self._screen.close()
