@@ -3,17 +3,23 @@
 import csv
 import re
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 
 from livetrack.batch.jobs import SummaryRow
 from livetrack.errors import OutputError, writing
 from livetrack.results import EventType
+from livetrack.summary import Summary
 
-COLUMNS = (
+_FIRST_COLUMNS = (
     *("file", "error", "frames", "frames_found", "duration_s", "lost_s"),
-    *map(str, EventType),
+    *("blink", "long_closure", "microsleep", "sleep", "unresponsive"),
+    *("distraction", "frequent_glances", "drowsy", "not_visible"),
     *("mean_blink_s", "max_perclos", "csv", "events", "report"),
 )
+_FIGURES = [one.name for one in fields(Summary) if one.name not in ("counts", "dropped_frames")]
+# Columns keep their places, so any other event type or figure comes last.
+COLUMNS = tuple(dict.fromkeys([*_FIRST_COLUMNS, *map(str, EventType), *_FIGURES]))
 # The mark makes Excel read names as UTF-8.
 _ENCODING = "utf-8-sig"
 
