@@ -52,15 +52,21 @@ def test_every_output_is_written_under_a_bare_name(tmp_path):
     ("imports", "backend"), [("livetrack, cv2", "MSMF"), ("cv2, livetrack", "DSHOW")]
 )
 def test_settings_reach_opencv_in_time_or_directshow_is_used(tmp_path, imports, backend):
-    """FFmpeg's log level is set with the camera's switch, and shows whether OpenCV saw them."""
+    """Another of OpenCV's variables, set when the camera's switch is, shows whether it is seen."""
     (tmp_path / "bad.mp4").write_bytes(CLIP.read_bytes()[:5000].replace(b"moov", b"free"))
-    script = f"""import {imports}
+    first, second = imports.split(", ")
+    script = f"""import os, {first}
+os.environ["OPENCV_VIDEOIO_PRIORITY_CV_MJPEG"] = "0"
+import {second}
 from livetrack.capture.devices import backends_for
 print(cv2.videoio_registry.getBackendName(backends_for(livetrack.Config().capture)[0]))
+print("late" if cv2.CAP_OPENCV_MJPEG in cv2.videoio_registry.getBackends() else "seen")
 cv2.VideoCapture("bad.mp4", cv2.CAP_FFMPEG)"""
     said, _ = python("-c", script, cwd=tmp_path)
-    assert backend in said
-    assert ("moov" in said) == (backend == "DSHOW"), said
+    assert said.split() == [
+        backend,
+        "seen" if backend == "MSMF" else "late",
+    ]  # And no FFmpeg noise.
 
 
 def test_cameras_are_listed_and_an_absent_one_is_named():

@@ -11,3 +11,8 @@ MSMF_OPENS_PROMPTLY = "cv2" not in sys.modules or _HARDWARE_TRANSFORMS in os.env
 os.environ.setdefault(_HARDWARE_TRANSFORMS, "0")
 # FFmpeg prints its own complaints, stream addresses included. Ours name the cause.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+if sys.platform == "win32":
+    import ctypes
+
+    # The FFmpeg plug-in uses the old C runtime, which has its own copy of the environment.
+    ctypes.cdll.msvcrt._wputenv(f"OPENCV_FFMPEG_LOGLEVEL={os.environ['OPENCV_FFMPEG_LOGLEVEL']}")

@@ -9,7 +9,16 @@ from contextlib import contextmanager
 import cv2
 import psutil
 import pytest
-from support import RECORDINGS, assert_refused, cli, rows_of, start, wait_until, write_video
+from support import (
+    COMMAND,
+    RECORDINGS,
+    assert_refused,
+    cli,
+    rows_of,
+    start,
+    wait_until,
+    write_video,
+)
 
 import livetrack
 from livetrack.batch import running
@@ -159,6 +168,19 @@ def test_a_stopped_run_leaves_no_draft_and_no_worker(demos, stop):
     if stop != signal.SIGKILL:
         assert (run.returncode, log.count("\n")) == (128 + stop, 1), log
         assert "stopped" in rows_of(demos / "out" / "summary.csv")[-1]["error"]
+
+
+def test_ctrl_c_while_the_workers_load_gets_one_line(demos):
+    def has_loading_worker():
+        children = psutil.Process(run.pid).children()
+        return any("numpy" in part.path for child in children for part in child.memory_maps())
+
+    command = [*COMMAND, "analyze", ".", "--out", "out", "--jobs", "2"]
+    run = subprocess.Popen(command, cwd=demos, stderr=subprocess.PIPE, start_new_session=True)
+    wait_until(has_loading_worker if psutil.LINUX else lambda: drafts_in(demos))
+    os.killpg(run.pid, signal.SIGINT)
+    log = run.communicate(timeout=60)[1]
+    assert (run.returncode, log.count(b"\n")) == (130, 1), log
 
 
 @contextmanager

@@ -10,7 +10,17 @@ from contextlib import closing
 import cv2
 import numpy as np
 import pytest
-from support import environment, images_of, line_count, rows_of, seen, start, wait_until
+from support import (
+    cli,
+    environment,
+    images_of,
+    line_count,
+    rows_of,
+    seen,
+    start,
+    wait_until,
+    write_video,
+)
 
 import livetrack
 from livetrack.loop import Step
@@ -72,6 +82,17 @@ def test_the_keys_of_a_real_window(tmp_path, display):
     with livetrack.open_source(recording) as source:
         keys = [(frame.set_ahead, frame.next_face) for frame in source]
     assert np.sum(keys, axis=0).tolist() == [1, 1]
+
+
+def test_data_is_never_mirrored(tmp_path, display, collins):
+    write_video(tmp_path / "a.mp4", [collins.moved(to=200 + 200j).image] * 10)
+    (tmp_path / "c.yaml").write_text("window: {mirror: true}")
+    shown, plain = (
+        cli("a.mp4", "--csv", "-", *more, cwd=tmp_path, DISPLAY=display)
+        for more in (["--config", "c.yaml"], ["--no-window"])
+    )
+    assert (shown.stdout, shown.stderr) == (plain.stdout, plain.stderr)
+    assert shown.stdout.count("\n") == 11
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from livetrack.batch.jobs import Job, SummaryRow, analyze, running_jobs
@@ -33,6 +34,19 @@ def _row_of(result: Callable[[], SummaryRow]) -> SummaryRow:
         return {"error": f"its worker failed ({type(error).__name__}: {error})"}
 
 
+@contextmanager
+def _holding_back_ctrl_c() -> Iterator[None]:
+    """Workers started meanwhile inherit this, so none prints a traceback while it still loads."""
+    if sys.platform == "win32":
+        yield
+    else:
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _start_worker() -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it, even after SIGKILL."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -53,7 +67,8 @@ def run_locally(jobs: Sequence[Job], processes: int) -> Finished:
     context, interrupted = multiprocessing.get_context("spawn"), []
     with ProcessPoolExecutor(min(processes, len(jobs), most), context, _start_worker) as executor:
         try:
-            futures = {executor.submit(analyze, job): job for job in jobs}
+            with _holding_back_ctrl_c():
+                futures = {executor.submit(analyze, job): job for job in jobs}
             for future in as_completed(futures):
                 if isinstance(future.exception(), BrokenExecutor) and len(jobs) > 1:
                     interrupted.append(futures[future])

@@ -26,6 +26,7 @@ _RETRY_INTERVAL_S = 0.5
 # A camera may take seconds to give its first picture, and a stream waits for a key frame.
 _WARM_UP_S = 6.0
 _LONGEST_SEGMENT_S = 10.0  # Of HLS, as it is usually set up.
+_LONGEST_OPENING_S = 30.0  # Sooner, a second attempt would only fight the first.
 _RATE_AFTER_S = 2.0
 _FAILED_READS_BEFORE_GIVING_UP, _FAILED_READ_PAUSE_S = 10, 0.02
 _MOST_STUCK_READERS = 8
@@ -206,7 +207,7 @@ class LiveSource(Source):
         if not reader.is_alive():
             is_over = now_s - reader.started_s > _RETRY_INTERVAL_S
         elif reader.connected_s is None:
-            is_over = False  # A second attempt would only fight the first.
+            is_over = now_s - reader.started_s > _LONGEST_OPENING_S
         elif self.is_bursty:
             is_over = min(silent_s, now_s - reader.connected_s) > _LONGEST_SEGMENT_S
         elif reader.has_delivered:

@@ -36,6 +36,9 @@ class FileLines:
             self._file.write(line)
             self._file.flush()
 
+    def check(self) -> None:
+        """A file's errors come as it is written."""
+
     def close(self) -> None:
         """Closes the file."""
         with writing(self._name):
@@ -86,6 +89,10 @@ class PipedLines:
         """Takes a line with its ending."""
         self._wait_while(lambda: self._waiting.qsize() >= _MOST_WAITING_LINES)
         self._waiting.put(line)
+
+    def check(self) -> None:
+        """Raises the error of an earlier line, if there was one."""
+        self._wait_while(lambda: False)
 
     def close(self) -> None:
         """Waits until all is read, unless the run was stopped and the reader is stalled."""

@@ -35,6 +35,9 @@ class FrameTable(_Lines):
 class EventLines(_Lines):
     """The events, one JSON object a line."""
 
+    def on_step(self, step: Step) -> None:
+        self._lines.check()  # The next event may be minutes away.
+
     def on_events(self, events: Sequence[Event]) -> None:
         for event in events:
             times = {"start_s": event.start_s, "end_s": event.end_s, "time_s": event.time_s}
