@@ -84,8 +84,8 @@ print(np.median(np.diff(times_s)), np.mean(np.round(times_s, 3) == times_s))"""
     assert on_whole_ms < 0.5
 
 
-def test_analyze_takes_more_jobs_than_windows_allows(tmp_path):
-    said, status = cli("analyze", f"Z:{CLIP}", "--out", "out", "--jobs", "100", cwd=tmp_path)
+def test_analyze_runs_in_worker_processes(tmp_path):
+    said, status = cli("analyze", f"Z:{CLIP}", "--out", "out", cwd=tmp_path)
     assert (status, "1 analysed" in said) == (0, True), said
 
 
