@@ -10,10 +10,11 @@ from hardships import HARDSHIPS
 
 import livetrack
 from livetrack.images import colour, grey, read_picture
-from livetrack.scoring.folders import detect_all, read_portraits
+from livetrack.scoring.folders import detect_centres, read_portraits
 from livetrack.scoring.metrics import eye_errors
+from livetrack.training.faces import read_faces
 from livetrack.training.lids import move_lids
-from livetrack.training.portraits import CANVAS, portrait, read_faces, tone_at
+from livetrack.training.portraits import CANVAS, portrait, tone_at
 from livetrack.training.turning import turn
 
 STILLS = ("livetrack still", "mediapipe still")
@@ -102,7 +103,9 @@ def turned_pose_errors(data):
         for face in held_out(data)
         if abs(face.forward[0]) < 0.3
     ]
-    _, poses = detect_all((cv2.convertScaleAbs(face.image) for face in faces), livetrack.Config())
+    _, poses = detect_centres(
+        (cv2.convertScaleAbs(face.image) for face in faces), livetrack.Config()
+    )
     x, y, z = np.array([face.forward for face in faces]).T
     errors = abs(poses - np.degrees([np.arctan2(x, -z), np.arcsin(-y)]).T)
     return np.isfinite(errors[:, 0]).mean(), *np.nanmean(errors, axis=0)

@@ -1,4 +1,4 @@
-"""What each choice of method gains: `python benchmarks/methods.py DATA [hu_steps] [figure]`.
+"""What each departure from the paper gains: `python benchmarks/methods.py DATA`.
 
 It fits models of its own, so it needs the extra `train`, and some minutes.
 """
@@ -11,28 +11,23 @@ from pathlib import Path
 import numpy as np
 from arena import print_head, print_row
 
-from livetrack import Config, models
 from livetrack.detection.descriptors import hu_descriptor
-from livetrack.detection.label_matcher import CLASSES, LabelMatcher, Mixture
-from livetrack.figure.classes import CORNERS, EYELIDS, FigureModel, softmax
+from livetrack.detection.label_matcher import CLASSES, LabelClassifier, Mixture
 from livetrack.images import read_picture
 from livetrack.scoring.folders import read_portraits
-from livetrack.scoring.metrics import balanced_accuracy, confusion, eye_errors
+from livetrack.scoring.metrics import eye_errors
 from livetrack.threads import use_one_thread
-from livetrack.training.figure import fit_figure, gather_eyes, read_classes
 from livetrack.training.label_classes import Method, train_label_matcher
-from livetrack.training.train import read_material
-
-FOLDS = 5
+from livetrack.training.material import read_material
 
 
 def hu_only(patches):
     return hu_descriptor(patches)[:, :35]
 
 
-class OneLook(LabelMatcher):
-    def look_again(self, image, match):
-        return match
+class OneLook(LabelClassifier):
+    def label_again(self, image, first):
+        return first
 
 
 class AsPrinted(OneLook):
@@ -41,8 +36,8 @@ class AsPrinted(OneLook):
     def __init__(self, descriptor, arrays):
         self.descriptor, self.classes = descriptor, [Mixture(arrays, name) for name in CLASSES]
 
-    def rank(self, match):
-        return match.logit
+    def rank(self, one):
+        return one.logit
 
     def logits(self, patches):
         right, left = (
@@ -67,7 +62,7 @@ def hu_steps(data):
     def score(title, matcher):
         shares = []
         for rows in (studio, webcam):
-            matches = [matcher.search(read_picture(path), 28, math.inf) for path, _ in rows]
+            matches = [matcher.search(read_picture(path), (28, math.inf))[0] for path, _ in rows]
             errors = eye_errors(
                 np.array([match.pair for match in matches]), np.array([eyes for _, eyes in rows])
             )
@@ -91,44 +86,9 @@ def hu_steps(data):
         if method.eye_components == 1:
             score("As printed", AsPrinted(method.descriptor, arrays))
         score(title, OneLook(method.descriptor, arrays))
-    score("A second look at the best eight", LabelMatcher(method.descriptor, arrays))
-
-
-def figure(data):
-    """Cross-validated by person. A person's redrawn eyes are left out with them."""
-    random, real = np.random.default_rng(0), read_classes(data / "faces")
-    eyes = gather_eyes(real, read_material(data, 1.0), models.SHIPPED, random)
-    people = random.permutation(sorted({example.face.person for example in real}))
-    tested, shares = [], {"signs": [], "learned": []}
-    for fold in range(FOLDS):
-        held_out = set(people[fold::FOLDS])
-        model = FigureModel(
-            fit_figure([eye for eye in eyes if eye.example.face.person not in held_out], random)
-        )
-        views = [eye for eye in eyes if eye.unspoilt and eye.example.face.person in held_out]
-        for right, left in zip(views[::2], views[1::2], strict=True):
-            tested.append(right.example)
-            for rule, rows in shares.items():
-                rows.append(softmax(model.logits([right.slits, left.slits], rule)))
-    print_head("Balanced accuracy (share answered)", "eyelid", "corner")
-    for rule, least in (("signs", 0), ("learned", 0), ("learned", Config().figure.min_confidence)):
-        cells = []
-        for index, (part, names) in enumerate((("eyelid", EYELIDS), ("corner", CORNERS))):
-            judged = [
-                (getattr(example, part), row[index])
-                for example, row in zip(tested, shares[rule], strict=True)
-                if getattr(example, part) in names
-            ]
-            answers = [names[row.argmax()] if row.max() >= least else "" for _, row in judged]
-            matrix = confusion([truth for truth, _ in judged], answers, names)
-            cells.append(
-                f"{balanced_accuracy(matrix):.2f} ({matrix[:, :3].sum() / matrix.sum():.0%})"
-            )
-        print_row(f"`{rule}`, confidence from {least}", *cells)
+    score("A second look at the best eight", LabelClassifier(method.descriptor, arrays))
 
 
 if __name__ == "__main__":
     use_one_thread()
-    for part in (hu_steps, figure):
-        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
-            part(Path(sys.argv[1]))
+    hu_steps(Path(sys.argv[1]))

@@ -175,8 +175,9 @@ def window(clip):
     from livetrack.engine import engine_for
     from livetrack.loop import Controls, Step
     from livetrack.output.recording import RecordingSwitch
+    from livetrack.output.screen import why_no_window
     from livetrack.output.sound import AlarmSound
-    from livetrack.output.window import Window, why_no_window
+    from livetrack.output.window import Window
 
     if why := why_no_window():
         print_row("Overlay and window", f"not measured: {why}", "", "")
@@ -189,7 +190,7 @@ def window(clip):
             config,
             engine_for(config).figure,
             Controls(),
-            RecordingSwitch(config.record, False),
+            RecordingSwitch(config.record, source),
             sound,
         )
         for index, image in enumerate(images):

@@ -26,10 +26,11 @@ if TYPE_CHECKING:
         OutputError,
         SourceError,
     )
-    from livetrack.loop import Replay, replay
     from livetrack.output.overlay import draw
+    from livetrack.replaying import Replay, replay
     from livetrack.results import (
         Corner,
+        Direction,
         DriverState,
         Event,
         EventType,
@@ -39,13 +40,16 @@ if TYPE_CHECKING:
         Frame,
         Gaze,
         Head,
+        Level,
+        Mouth,
         Point,
         Reason,
         Region,
         Result,
+        Sign,
     )
     from livetrack.summary import Summary
-    from livetrack.tracking.still import detect
+    from livetrack.tracking.still import detect, detect_all
     from livetrack.tracking.tracker import Tracker
 
 __all__ = [
@@ -53,6 +57,7 @@ __all__ = [
     "ConfigError",
     "Corner",
     "DataError",
+    "Direction",
     "DriverMonitor",
     "DriverState",
     "Event",
@@ -64,19 +69,23 @@ __all__ = [
     "Gaze",
     "Head",
     "ImageError",
+    "Level",
     "LivetrackError",
     "ModelError",
+    "Mouth",
     "OutputError",
     "Point",
     "Reason",
     "Region",
     "Replay",
     "Result",
+    "Sign",
     "Source",
     "SourceError",
     "Summary",
     "Tracker",
     "detect",
+    "detect_all",
     "draw",
     "load_config",
     "open_source",
@@ -93,7 +102,7 @@ _MODULES = (
     "driver.monitor",
     "tracking.still",
     "tracking.tracker",
-    "loop",
+    "replaying",
     "output.overlay",
 )
 

@@ -16,6 +16,7 @@ Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=3600)]
 Degrees: TypeAlias = Annotated[float, Meta(gt=0, le=90)]
 Direction: TypeAlias = Annotated[float, Meta(ge=-90, le=90)]
 Pixels: TypeAlias = Annotated[int, Meta(ge=16, le=8192)]
+Count: TypeAlias = Annotated[int, Meta(ge=1, le=1000)]
 Rate: TypeAlias = Annotated[float, Meta(ge=0.1, le=1000)]
 Box: TypeAlias = tuple[Share, Share, Share, Share]
 Seat: TypeAlias = Literal["auto", "left", "right"] | Box
@@ -44,7 +45,7 @@ class TrackingConfig(Section):
 
     smoothing: Annotated[bool, "steady the reported points; false gives raw values"] = True
     search_interval_s: Annotated[Seconds, "between searches, from 1 s after a loss"] = 0.2
-    wait_for_subject_s: Annotated[Seconds, "how long after a loss bystanders are ignored"] = 10.0
+    wait_for_subject_s: Annotated[Seconds, "how long a lost subject is waited for"] = 10.0
     seat: Annotated[Seat, "auto, left, right, or x,y,width,height in shares of the image"] = "auto"
     max_faces: Annotated[int, Meta(ge=1, le=16), "how many faces are reported, up to 16"] = 1
 
@@ -100,25 +101,53 @@ class DriverConfig(Section):
     sleep_s: Annotated[Seconds, "... sleep"] = 3.0
     unresponsive_s: Annotated[Seconds, "... unresponsive"] = 6.0
     bridge_gap_s: Annotated[Seconds, "a blind gap up to this does not end a closure"] = 0.6
+    reopen_s: Annotated[Seconds, "eyes surely open this long end a closure; less is a flutter"] = (
+        0.2
+    )
+    bowed_microsleep_s: Annotated[Seconds, "microsleep waits this long on a bowed head"] = 2.0
+    unsure_below: Annotated[Share, "... and on eyes whose mean confidence is under this"] = 0.45
+    nod_deg: Annotated[Degrees, "a head this far under ahead is bowed"] = 12.0
+    nod_lids_below: Annotated[Share, "openness of the lowered lids that make a bow a nod"] = 0.45
+    longest_nod_s: Annotated[Seconds, "a head that comes back later has not nodded"] = 10.0
+    yawn_above: Annotated[Share, "mouth openness of a yawn"] = 0.45
+    yawn_s: Annotated[Seconds, "... held this long"] = 1.2
+    longest_yawn_s: Annotated[Seconds, "a mouth open for longer only hangs open"] = 12.0
+    covered_yawn_s: Annotated[Seconds, "a hand may cover a yawn's middle this long"] = 4.0
+    laugh_above: Annotated[Share, "smile at which shut lids are laughter"] = 0.55
+    longest_excuse_s: Annotated[Seconds, "no yawn or laugh excuses eyes shut this long"] = 6.0
     not_visible_s: Annotated[Seconds, "eyes unseen this long raise not_visible"] = 5.0
     perclos_window_s: Annotated[Seconds, "PERCLOS and the blink rate look back this far"] = 60.0
     perclos_min_observed_s: Annotated[Seconds, "no PERCLOS with less observed"] = 30.0
     blink_rate_min_observed_s: Annotated[Seconds, "no blink rate with less observed"] = 10.0
     drowsy_perclos: Annotated[Share, "PERCLOS that raises drowsy"] = 0.15
     alert_perclos: Annotated[Share, "drowsy ends under this, or under the above if lower"] = 0.14
+    tiring_perclos: Annotated[Share, "PERCLOS at which the level is tiring"] = 0.08
+    signs_window_s: Annotated[Seconds, "microsleeps, nods and yawns are counted this far back"] = (
+        120.0
+    )
+    tiring_microsleeps: Annotated[Count, "this many microsleeps mean tiring"] = 1
+    drowsy_microsleeps: Annotated[Count, "... drowsy"] = 3
+    tiring_nods: Annotated[Count, "this many nods mean tiring"] = 2
+    drowsy_nods: Annotated[Count, "... drowsy"] = 3
+    tiring_yawns: Annotated[Count, "this many yawns mean tiring"] = 2
+    drowsy_yawns: Annotated[Count, "... drowsy"] = 5
     away_yaw_deg: Annotated[Degrees, "away is this far to a side of ahead"] = 25.0
     away_down_deg: Annotated[Degrees, "... or this far down"] = 20.0
+    away_up_deg: Annotated[Degrees, "... or this far up"] = 20.0
     away_margin_deg: Annotated[Degrees, "back on the road is this much nearer"] = 2.0
     min_glance_s: Annotated[Seconds, "a shorter move of the eyes alone is ignored"] = 0.25
     distraction_s: Annotated[Seconds, "one look away this long raises distraction"] = 3.0
+    no_return_s: Annotated[Seconds, "still away this long after it raises unresponsive"] = 3.0
     glances_s: Annotated[Seconds, "this much time away raises frequent_glances"] = 10.0
     glances_window_s: Annotated[Seconds, "... within this window"] = 30.0
     glances_clear_s: Annotated[Seconds, "... and this long on the road ends it"] = 2.0
     ahead_yaw_deg: Annotated[Direction | None, "head yaw when facing the road; null learns"] = None
     ahead_pitch_deg: Annotated[Direction | None, "the same for pitch"] = None
-    ahead_learn_s: Annotated[Seconds, "time observed before ahead is learned"] = 30.0
-    ahead_max_yaw_deg: Annotated[Degrees, "further from the camera is never learned"] = 36.0
-    ahead_max_pitch_deg: Annotated[Degrees, "the same for pitch"] = 25.0
+    ahead_hold_s: Annotated[Seconds, "the first direction held this long is ahead"] = 1.0
+    ahead_mend_s: Annotated[Seconds, "another takes over with more time, and at least this"] = 20.0
+    ahead_learn_s: Annotated[Seconds, "with this much time, ahead is learned for good"] = 30.0
+    ahead_max_yaw_deg: Annotated[Degrees, "further from the camera is never learned"] = 50.0
+    ahead_max_pitch_deg: Annotated[Degrees, "the same for pitch"] = 40.0
 
     _ordered = (
         ("long_closure_s", "microsleep_s", "sleep_s", "unresponsive_s"),

@@ -1,5 +1,6 @@
 """A small ReLU network in plain NumPy."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,6 +12,8 @@ class Network:
     """Its first layer reads small blocks of the input, all with the same weights.
 
     `blocks` holds the input indices of each block. Then come `weights0`, `bias0`, `weights1`...
+    Each layer reads as many of the values before it, in order, as it has inputs. So a layer may
+    join neighbouring blocks, a whole patch, or both eyes.
     """
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
@@ -26,24 +29,36 @@ class Network:
 
     def __call__(self, inputs: Array) -> Array:
         """The outputs for each row of inputs."""
-        return self.read_blocks(inputs.take(self.blocks, axis=1))
-
-    def read_blocks(self, blocks: Array) -> Array:
-        """The same, given (rows, blocks, inputs of a block)."""
-        codes = self.encode(blocks.reshape(-1, blocks.shape[2]))
-        return self.decide(codes.reshape(len(blocks), blocks.shape[1] * codes.shape[1]))
+        blocks = inputs.take(self.blocks, axis=1).reshape(-1, self.blocks.shape[1])
+        return self.decide(self.encode(blocks))
 
     def encode(self, blocks: Array) -> Array:
+        """The first layer, on a row for each block."""
         codes: Array = blocks.dot(self._first)
         np.maximum(codes, self._first_floor, out=codes)
         return codes
 
-    def decide(self, codes: Array) -> Array:
-        # A few rows are quicker one by one, since BLAS then skips repacking the weights.
-        values = codes[:, None] if 1 < len(codes) < 5 else codes
+    def decide(self, values: Array) -> Array:
+        """The other layers, on the codes of the blocks in their order."""
         for weights, floor in self._hidden:
-            values = values @ weights
+            width = len(weights)
+            # A few rows are quicker one by one, since BLAS then skips repacking the weights.
+            if width < values.size < 5 * width:
+                values = values.reshape(-1, 1, width) @ weights
+            else:
+                values = values.reshape(-1, width).dot(weights)
             np.maximum(values, floor, out=values)
         weights, floor = self._last
-        outputs: Array = values.reshape(len(codes), len(weights)).dot(weights) - floor
+        outputs: Array = values.reshape(-1, len(weights)).dot(weights) - floor
         return outputs
+
+
+def logit_of(probability: float) -> float:
+    """The log odds."""
+    probability = min(max(probability, 1e-12), 1 - 1e-12)
+    return math.log(probability / (1 - probability))
+
+
+def probability_of(logit: float) -> float:
+    """The inverse of `logit_of`."""
+    return 0.5 + 0.5 * math.tanh(logit / 2)

@@ -8,12 +8,16 @@ from livetrack.images import Array
 
 
 class EyeState(StrEnum):
+    """`unknown` is an eye that cannot be seen: covered, dark or turned away."""
+
     OPEN = "open"
     CLOSED = "closed"
     UNKNOWN = "unknown"
 
 
 class Eyelid(StrEnum):
+    """How the crease of the upper lid appears."""
+
     SINGLE = "single"
     NARROW = "narrow"
     CLEAR = "clear"
@@ -21,6 +25,8 @@ class Eyelid(StrEnum):
 
 
 class Corner(StrEnum):
+    """How the inner corner appears."""
+
     SHARP = "sharp"
     DOWN = "down"
     ROUND = "round"
@@ -38,6 +44,8 @@ class Reason(StrEnum):
 
 
 class EventType(StrEnum):
+    """What the monitor reports."""
+
     BLINK = "blink"
     LONG_CLOSURE = "long_closure"
     MICROSLEEP = "microsleep"
@@ -47,6 +55,41 @@ class EventType(StrEnum):
     FREQUENT_GLANCES = "frequent_glances"
     DROWSY = "drowsy"
     NOT_VISIBLE = "not_visible"
+    YAWN = "yawn"
+    NOD = "nod"
+    GLANCE = "glance"
+
+    @property
+    def is_alarm(self) -> bool:
+        """Whether this type is raised and later ended. The others come once, when over."""
+        return self not in ("blink", "long_closure", "yawn", "nod", "glance")
+
+
+class Direction(StrEnum):
+    """Where a glance went. Left is the driver's own."""
+
+    LEFT = "left"
+    RIGHT = "right"
+    UP = "up"
+    DOWN = "down"
+
+
+class Level(StrEnum):
+    """How drowsy the driver seems. It is no sleepiness scale."""
+
+    UNKNOWN = "unknown"
+    ALERT = "alert"
+    TIRING = "tiring"
+    DROWSY = "drowsy"
+
+
+class Sign(StrEnum):
+    """What speaks for drowsiness."""
+
+    PERCLOS = "perclos"
+    MICROSLEEPS = "microsleeps"
+    NODS = "nods"
+    YAWNS = "yawns"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +111,8 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class Region:
+    """A box, in pixels of the image."""
+
     x: int
     y: int
     width: int
@@ -105,6 +150,18 @@ class Eye:
     corner: Corner = Corner.UNKNOWN
     eyelid_confidence: float = 0.0
     corner_confidence: float = 0.0
+    gap: float | None = None  # Between the lids, in eye distances, before any personal scale.
+    confidence: float = 1.0  # The chance that `state` is right. The tracker gives 0 for `unknown`.
+
+
+@dataclass(frozen=True, slots=True)
+class Mouth:
+    """`x` and `y` lie between the lips. `openness` is 0 when shut and about 1 in a full yawn."""
+
+    x: float
+    y: float
+    openness: float
+    smile: float = 0.0  # From 0 to 1.
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +178,8 @@ class Result:
     head: Head | None = None
     gaze: Gaze | None = None
     region: Region | None = None
+    mouth: Mouth | None = None
+    others: tuple["Result", ...] = ()  # The other reported faces.
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +190,12 @@ class Event:
     start_s: float
     end_s: float | None
     time_s: float
+    direction: Direction | None = None  # Of a glance.
+
+    @property
+    def is_alarm(self) -> bool:
+        """Whether its type is raised and later ended."""
+        return self.type.is_alarm
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,6 +209,9 @@ class DriverState:
     away: bool = False
     alarms: tuple[EventType, ...] = ()
     ahead: Gaze = Gaze(0.0, 0.0)
+    yawns_per_minute: float | None = None
+    level: Level = Level.UNKNOWN
+    signs: tuple[Sign, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

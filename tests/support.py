@@ -16,7 +16,6 @@ import numpy as np
 import pytest
 
 import livetrack
-from livetrack import Eye, EyeState, Gaze, Head, Point, Reason, Result
 
 ROOT = Path(__file__).parents[1]
 RECORDINGS = ROOT / "recordings"
@@ -153,29 +152,6 @@ def wait_until(condition, timeout_s=60):
 
 def line_count(path):
     return path.read_bytes().count(b"\n") if path.exists() else 0
-
-
-def seen(time_s, openness=1.0, left=..., yaw=0.0, pitch=0.0, gaze=None, subject=1):
-    """A result as the tracker would give it."""
-
-    def eye(value):
-        state = "unknown" if value is None else "closed" if value <= 0.2 else "open"
-        return Eye(0, 0, Point(0, 0), Point(0, 0), value, EyeState(state))
-
-    eyes = eye(openness if left is ... else left), eye(openness)
-    sight = Gaze(*(gaze or (yaw, pitch))) if (openness or 0) > 0.2 else None
-    return Result(time_s, True, None, 1.0, subject, *eyes, Head(yaw, pitch, 0), sight)
-
-
-def drive(script, fps=30, config=None, times_s=None):
-    """Plays (seconds, keywords for `seen`, or a Reason) stretches. Gives events and the monitor."""
-    monitor, events = livetrack.DriverMonitor(config), []
-    ends_s = np.cumsum([seconds for seconds, _ in script])
-    for time_s in times_s or [index / fps for index in range(round(ends_s[-1] * fps))]:
-        doing = script[np.searchsorted(ends_s, time_s + 1e-9)][1]
-        lost = isinstance(doing, Reason)
-        events += monitor.update(Result(time_s, False, doing) if lost else seen(time_s, **doing))
-    return events, monitor
 
 
 def raised(events):

@@ -33,7 +33,7 @@ def within(found, truth, *limits):
 
 def test_bioid():
     truth = folders.read_portraits(DATA / "bioid")
-    found, _ = folders.detect_all(map(read_picture, truth.paths), CONFIG)
+    found, _ = folders.detect_centres(map(read_picture, truth.paths), CONFIG)
     assert (within(found, truth.eyes, 0.05, 0.1, 0.25) >= [0.972, 0.997, 0.998]).all()
 
 
@@ -44,7 +44,7 @@ def test_bioid_made_harder(harden):
         harden(grey(read_picture(path)), eyes)
         for path, eyes in zip(truth.paths[::5], truth.eyes[::5], strict=True)
     ]
-    found, _ = folders.detect_all([image for image, _ in hard], CONFIG)
+    found, _ = folders.detect_centres([image for image, _ in hard], CONFIG)
     assert within(found, np.array([eyes for _, eyes in hard]), 0.25) >= 0.95
 
 
@@ -54,7 +54,7 @@ def test_scenes_without_faces():
 
 def test_head_pose():
     truth = folders.read_portraits(DATA / "faces")
-    _, poses_deg = folders.detect_all(map(read_picture, truth.paths), CONFIG)
+    _, poses_deg = folders.detect_centres(map(read_picture, truth.paths), CONFIG)
     assert np.isfinite(poses_deg).mean() > 0.97
     assert (np.nanmean(abs(poses_deg - truth.poses_deg), axis=0) < 4).all()
 

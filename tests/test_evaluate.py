@@ -7,7 +7,15 @@ from support import RECORDINGS, assert_refused, cli
 
 from livetrack import DataError
 from livetrack.scoring.folders import read_portraits
-from livetrack.scoring.metrics import MISSED, balanced_accuracy, confusion, eye_errors, score_blinks
+from livetrack.scoring.metrics import (
+    MISSED,
+    balanced_accuracy,
+    best_threshold,
+    confusion,
+    eye_errors,
+    score_blinks,
+    score_gaze,
+)
 
 HEADER = "file,right_x,right_y,left_x,left_y"
 
@@ -26,11 +34,12 @@ def test_scores_whatever_labels_the_folder_has(tmp_path, collins):
     )
     lines = [
         " ".join(line.split())
-        for line in cli("evaluate", tmp_path, "--failures", tmp_path / "f.jpg").stdout.splitlines()
+        for line in cli(
+            "evaluate", tmp_path, "--failures", tmp_path / "f.jpg", "--matcher", "cells"
+        ).stdout.splitlines()
     ]
     assert "raw 50.00% 50.00% 50.00%" in lines
     assert "cells 50.0% 0.0% 50.0%" in lines
-    assert {"hu", "histogram"} < {line.split()[0] for line in lines}
     assert "Blinks: F1 0.333 (1 matched, 3 false, 1 missed)" in lines
     assert "clear 0 0 0 1" in lines
     assert cv2.imread(str(tmp_path / "f.jpg")).any()
@@ -82,3 +91,63 @@ def test_the_measures():
         1,
     )
     assert balanced_accuracy(confusion("aaabb", "aa?ab", ["a", "b"])) == 0.75
+
+
+@pytest.fixture(scope="module")
+def drives(tmp_path_factory):
+    """A saved table stands in for the video: long closure at 3.3 s, sleep from 5 s to 9 s."""
+    folder = tmp_path_factory.mktemp("drives")
+    cli(RECORDINGS / "closures.mp4", "--no-window", "--csv", folder / "a.csv")
+    shutil.copy(folder / "a.csv", folder / "b.csv")
+    return folder
+
+
+def evaluated(drives, text, *options):
+    (drives / "events.csv").write_bytes(text.encode())
+    run = cli("evaluate", drives, *options)
+    return run, [" ".join(line.split()) for line in run.stdout.splitlines()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,type,start_s,end_s,optional\na.csv,microsleep,5,9,0\na.csv,yawn,1,2,\nb.csv,,,,\n",
+        "Monday\r\nFile;Type;Start s;End s\r\na.csv;Microsleep;0:05,0;9 s\r\n\r\n"
+        "a.csv; YAWN ;0:00:01;0:02\r\nb.csv\r\n",
+    ],
+)
+def test_events_are_scored_and_each_mistake_is_listed(drives, text):
+    _, lines = evaluated(drives, text)
+    assert lines[0] == "Events: 0 of 2 clips right, over 20 s"
+    assert lines[2:4] == ["microsleep 1 0 1 180.6 1.0", "yawn 0 1 0 0.0 -"]
+    assert lines[5] == "a.csv: missed yawn, 1.0 to 2.0 s"
+    assert lines[6].startswith("b.csv: false microsleep, 5.0 to")
+
+
+def test_a_sweep_scores_each_value(drives):
+    text = "file,type,start_s,end_s\na.csv,microsleep,5,9\n"
+    _, lines = evaluated(drives, text, "--sweep", "microsleep_s=0.55,1")
+    assert [line.split(" 0 / 0 / 0")[0] for line in lines[2:]] == ["0.55 1 / 0 / 1", "1 1 / 0 / 0"]
+    assert_refused(evaluated(drives, text, "--sweep", "eyes.max_yaw_deg=50")[0], "tracking")
+    assert_refused(evaluated(drives, text, "--sweep", "sleeps=2")[0], "sleep_s")
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("nap,1,2", "write one of"),
+        ("yawn,1:75,2", "1:23.5"),
+        ("yawn,5,2", "length"),
+        ("yawn,50,60", "ends at"),
+    ],
+)
+def test_bad_events_are_named(drives, row, cause):
+    assert_refused(evaluated(drives, f"file,type,start_s,end_s\na.csv,{row}\n")[0], cause)
+
+
+def test_the_best_threshold_and_gaze_errors():
+    values, is_yawn = np.array([-np.inf, 0.9, 0.5, 0.1, 0.6, -np.inf]), np.arange(6) < 3
+    assert best_threshold(values, is_yawn) == (pytest.approx(2 / 3), 0.5)
+    truth = np.array([[0, -10], [10, 10], [0, 0], [4, 20], [0, 0]], float)
+    found = truth * [1, 0.5] + [[7, 3], [7, 3], [-2, 9], [-2, 9], [np.nan, np.nan]]
+    assert score_gaze(found, truth, np.array(list("aabbb"))) == (0.8, 0, 5, 0.5)

@@ -53,7 +53,7 @@ def test_the_layers_are_the_derivatives():
 def right_eye_patch(shot):
     view = Patch(80, 60, 28.0, 39.5 + 29.5j)
     region = view.cut(shot.image, [Pair(shot.right, shot.left).axes()], 4)
-    labels, _ = label_and_pits(region, contrast_of(region))
+    _, labels, _ = label_and_pits(region, contrast_of(region))
     return sample_patches(labels, view.anchor + np.array([-14, 14j]), np.array([28, 28]))
 
 

@@ -1,6 +1,8 @@
+import shutil
+
 import numpy as np
 import pytest
-from support import RECORDINGS, images_of, noisy, raised, rows_of, track, truth_of
+from support import RECORDINGS, ROOT, images_of, noisy, raised, rows_of, track, truth_of
 
 import livetrack
 from livetrack.config import EyesConfig
@@ -83,20 +85,73 @@ def test_finds_a_returning_face_in_time(collins, absent, within, distance_px):
     assert back.error(results[-1]) < 0.08
 
 
-@pytest.mark.parametrize("gap", [0, 20, 90])
-def test_stays_on_one_person_when_a_larger_face_enters(collins, hopper, gap):
-    driver, passenger = collins.moved(160 + 200j, 60), hopper.moved(480 + 220j, 95)
-    both = np.hstack((driver.image[:, :320], passenger.image[:, 320:]))
-    passenger_alone = np.hstack((EMPTY[:, :320], passenger.image[:, 320:]))
-    results = track([driver.image] * 10 + [both] * 10 + [passenger_alone] * gap + [both] * 10)
-    assert all(driver.error(result) < 0.06 for result in results if result.found)
-    assert (results[19].subject, results[-1].subject) == (1, 1)
+@pytest.mark.parametrize("move", [0.55, -0.55, 0.8j, 0.4 - 0.4j])
+def test_the_pits_of_the_region_carry_a_quick_move(collins, move):
+    """Without them the eyes are out of the face network's reach, and a search must find them."""
+    start = collins.moved(320 + 200j, 70)
+    moved = collins.moved(320 + 200j + 70 * move, 70)
+    tracker = livetrack.Tracker()
+    for index, image in enumerate([start.image] * 5 + [moved.image]):
+        result = tracker.update(image, index / 30)
+    (match,) = tracker.matches
+    assert moved.error(result) < 0.06
+    assert abs(match.survey.axes.origin - (320 + 200j)) < 7
+    pits = [match.survey.axes.to_image(pit) for pit in match.survey.pits]
+    assert all(min(abs(pit - eye) for pit in pits) < 10 for eye in moved[1:])
 
 
-@pytest.mark.parametrize("gap", [0, 30])
-def test_a_new_person_is_a_new_subject(collins, hopper, gap):
-    results = track([collins.moved().image] * 20 + [EMPTY] * gap + [hopper.moved().image] * 20)
-    assert (results[19].subject, results[-1].subject) == (1, 2)
+def test_one_refilled_buffer_gives_the_same_results_as_new_arrays():
+    images = images_of(RECORDINGS / "leaving.mp4")
+    buffer = images[0].copy()
+
+    def refilled():
+        for image in images:
+            buffer[:] = image
+            yield buffer
+
+    assert track(refilled()) == track(images)
+
+
+@pytest.mark.parametrize("unlit", [0.0, 0.04])
+@pytest.mark.parametrize(("period", "phase"), [(2, 0), (2, 1), (3, 0), (3, 1), (3, 2)])
+def test_finds_a_face_in_pulsed_light(collins, period, phase, unlit):
+    dark = (collins.image * unlit).astype(np.uint8)
+    results = track(collins.image if index % period == phase else dark for index in range(45))
+    assert all(collins.error(result) < 0.05 for result in results[phase::period])
+    assert {result.subject for result in results} <= {1, None}
+
+
+def test_a_mouth_is_read_and_is_none_when_covered_or_out_of_the_picture(collins):
+    face = collins.moved(320 + 200j, 80)
+    mouth = livetrack.detect(face.image).mouth
+    assert abs(complex(mouth.x, mouth.y) - (320 + 290j)) < 16
+    assert mouth.openness < 0.3 < mouth.smile
+    for image in (face.painted(320 + 300j, width=1.6, height=1.2).image, face.image[:250]):
+        result = livetrack.detect(image)
+        assert (result.found, result.mouth) == (True, None)
+
+
+def test_the_gaze_does_not_swing_in_a_blink():
+    results = livetrack.replay(RECORDINGS / "closures.mp4").results[15:75]
+    assert any(result.gaze is None for result in results)
+    assert np.ptp([result.gaze.pitch_deg for result in results if result.gaze]) < 6
+
+
+def test_models_of_format_1_track_as_they_did():
+    config = livetrack.load_config(detection={"models": ROOT / "tests" / "stored" / "models-1"})
+    run = livetrack.replay(RECORDINGS / "closures.mp4", config)
+    errors = [shot.error(one) for shot, one in zip(truth_of("closures"), run.results, strict=True)]
+    assert max(errors) < 0.06
+    assert (run.summary.counts["blink"], run.summary.counts["sleep"]) == (2, 1)
+    assert all(result.mouth for result in run.results)
+
+
+def test_models_rewritten_in_place_are_loaded_anew(tmp_path, collins):
+    shutil.copytree(ROOT / "tests" / "stored" / "models-1", tmp_path, dirs_exist_ok=True)
+    config = livetrack.load_config(detection={"models": tmp_path})
+    assert livetrack.detect(collins.image, config) != livetrack.detect(collins.image)
+    shutil.copytree(ROOT / "livetrack" / "models", tmp_path, dirs_exist_ok=True)
+    assert livetrack.detect(collins.image, config) == livetrack.detect(collins.image)
 
 
 def test_a_still_face_is_steady_and_a_jump_is_followed_at_once(collins):

@@ -16,7 +16,6 @@ from support import (
     images_of,
     line_count,
     rows_of,
-    seen,
     start,
     wait_until,
     write_video,
@@ -178,7 +177,7 @@ def sound_until(path, *alarms, muted=False, timeout_s=30):
     deadline_s = time.monotonic() + timeout_s
     with closing(AlarmSound(muted)) as sound:
         while not path.exists() and time.monotonic() < deadline_s:
-            sound.on_step(Step(None, seen(0), state, 0))
+            sound.on_step(Step(None, livetrack.Result(0, False), state, 0))
             time.sleep(0.01)
     return path.exists()
 

@@ -10,6 +10,7 @@ from livetrack.capture.cameras import Connectable, open_camera, open_connectable
 from livetrack.capture.files import Pictures, pictures_in
 from livetrack.capture.recording import Recording, recording_version
 from livetrack.capture.source import Source, is_address, redact
+from livetrack.capture.table import TABLE_SUFFIXES, SavedTable
 from livetrack.capture.video import Video
 from livetrack.config import CaptureConfig, Config
 from livetrack.errors import SourceError
@@ -41,6 +42,8 @@ def open_source(
 def open_recorded(source: str | os.PathLike[str], config: Config) -> Source:
     """Like `open_source`, but refuses what would never end. A number is a file's name here."""
     if not isinstance(source, int):
+        if (path := local_path(os.fspath(source))) and path.suffix.lower() in TABLE_SUFFIXES:
+            return SavedTable(path, config)
         opened = _open_named(os.fspath(source), config.capture)
         if not opened.is_live:
             return opened

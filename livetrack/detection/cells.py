@@ -1,83 +1,95 @@
 """The `cells` matcher: pits propose, and networks that read cell moments decide."""
 
-import numpy as np
+from collections.abc import Iterator, Sequence
 
-from livetrack.detection import terrain
-from livetrack.detection.matcher import Match, pit_pairs
-from livetrack.detection.patches import FACE, Pair
-from livetrack.detection.reader import LOOK_SHAPE, Look, Reader
-from livetrack.detection.search import PitSearch, pyramid
+from livetrack.detection import candidates, terrain
+from livetrack.detection.matcher import Match, Survey, lies_on
+from livetrack.detection.measurement import Measurer
+from livetrack.detection.moments import survey_cells
+from livetrack.detection.patches import Axes, Location, Pair
+from livetrack.detection.search import LEAST_PIT_CURVATURE, Proposal, SearchNetwork, pyramid
 from livetrack.images import Array
 
-# A level of the pyramid finds eyes from this many of its pixels apart, to one step more.
-_LEVEL_EYE_DISTANCE_PX = 8.5
-_PROPOSALS_PER_LEVEL, _LONG_SHOTS = 4, 4
-_LIKELY_SCORE, _LONG_SHOT_SCORE = 0.0, -1.6
-_HOPELESS_LOGIT = -2.0
+# A level of the pyramid finds faces from this share of the size that the search was fitted to.
+_LEVEL_FROM_SIZE = 0.85
+# Room for a full car in each tile, and for a false proposal or two.
+_PROPOSALS_PER_TILE = 6
+# A masked face scores low in the search, so the best of the rest get one try in the end.
+_LIKELY_SCORE, _LONG_SHOT_SCORE, _LONG_SHOTS = 0.0, -2.0, 4
+# A face this sure (99.3%) needs no rival, and hides what else is proposed on it.
 _SURE_LOGIT = 5.0
-# A prediction with a pit under each eye needs less from the network.
-_SURE_ON_PITS_LOGIT = 2.0
-_LEAST_PIT_CURVATURE = 0.3
-_UNDER_EYES = terrain.pixels_near(
-    FACE.anchor + np.array([-0.5, 0.5]) * FACE.eye_distance_px,
-    0.2 * FACE.eye_distance_px,
-    LOOK_SHAPE,
-)
-_RIVALS = 3
-
-
-def judge(look: Look) -> Match:
-    """A face needs more to be believed the less its eyes can be seen."""
-    eyes = max(look.right.visible_logit, look.left.visible_logit)
-    return Match(look.pair, look.face.logit + 0.5 * min(max(eyes - 4, -6), 0), look)
 
 
 class CellsMatcher:
-    def __init__(self, search: PitSearch, reader: Reader) -> None:
-        self._search = search
-        self._reader = reader
+    """The default `Matcher`."""
 
-    def search(self, image: Array, least_px: float, most_px: float) -> Match | None:
+    def __init__(self, search: SearchNetwork, measurer: Measurer) -> None:
+        self._search, self._measurer = search, measurer
+
+    def follow(
+        self, image: Array, predicted: Location, last: Match | None = None, may_carry: bool = False
+    ) -> Match | None:
+        """Surveys the region, takes its pits as the candidates, and measures the best pair."""
+        measurer, axes = self._measurer, predicted.axes()
+        survey = self._survey(image, axes)
+        expected = candidates.expected_pits(predicted, last)
+        first = None
+        if guess := candidates.nearest_candidate(survey.pits, expected, predicted):
+            first = guess, measurer.eyes.read(image, guess)
+            if last and may_carry and (match := measurer.carry(last, *first, survey)):
+                return match
+        face = measurer.face.read_surveyed(survey.layers, axes)
+        if face.logit < _SURE_LOGIT:
+            rivals = candidates.rival_candidates(survey.pits, expected, predicted)
+            places = [face.location.axes(), *(rival.axes() for rival in rivals)]
+            readings = measurer.face.read(image, places)
+            face, axes = max(zip(readings, places, strict=True), key=lambda one: one[0].logit)
+        return measurer.measure(image, face, axes, first, survey)
+
+    def _survey(self, image: Array, axes: Axes) -> Survey:
+        patch = self._measurer.face.patch
+        picture = patch.cut(image, (axes,))
+        layers = survey_cells(picture)
+        pits, _ = terrain.pits(layers, LEAST_PIT_CURVATURE)
+        return Survey(axes, patch, picture, layers, patch.to_axes(pits).tolist())
+
+    def search(
+        self, image: Array, sizes_px: tuple[float, float], known: Sequence[Axes] = ()
+    ) -> Iterator[list[Match]]:
+        """The faces of each level of the pyramid, then the long shots'. Unsure ones may overlap."""
+        least_px, most_px = sizes_px
+        taken, long_shots = list(known), []
+        pixel_px = least_px / (_LEVEL_FROM_SIZE * self._search.patch.eye_distance_px)
+        for level in pyramid(image, pixel_px, most_px / least_px):
+            proposals = self._search.propose(level, _LONG_SHOT_SCORE, _PROPOSALS_PER_TILE)
+            long_shots += [one for one in proposals if one.score <= _LIKELY_SCORE]
+            yield self._judge(image, [one for one in proposals if one.score > _LIKELY_SCORE], taken)
+        long_shots.sort(key=lambda proposal: -proposal.score)
+        yield self._judge(image, _free(long_shots, taken)[:_LONG_SHOTS], taken)
+
+    def _judge(self, image: Array, proposals: list[Proposal], taken: list[Axes]) -> list[Match]:
+        """Measures the proposals that are faces, and adds the sure ones to `taken`."""
+        places = [proposal.axes for proposal in _free(proposals, taken)]
+        if not places:
+            return []
+        readings = zip(self._measurer.face.read(image, places), places, strict=True)
         matches: list[Match] = []
-        long_shots: list[tuple[float, Pair]] = []
-        for level in pyramid(image, least_px / _LEVEL_EYE_DISTANCE_PX, most_px / least_px):
-            proposals = self._search.propose(level, _LONG_SHOT_SCORE, _PROPOSALS_PER_LEVEL)
-            long_shots += [proposal for proposal in proposals if proposal[0] <= _LIKELY_SCORE]
-            likely = [pair for score, pair in proposals if score > _LIKELY_SCORE]
-            if match := self._best_of(image, likely):
-                if match.logit > _SURE_LOGIT:
-                    return match
+        tried = list(taken)
+        for face, place in sorted(readings, key=lambda one: -one[0].logit):
+            if any(lies_on(face.location.axes(), other) for other in tried):
+                continue
+            if match := self._measurer.measure(image, face, place):
                 matches.append(match)
-        # A masked face scores low here, so the best of the rest get one try in the end.
-        long_shots.sort(key=lambda proposal: -proposal[0])
-        if match := self._best_of(image, [pair for _, pair in long_shots[:_LONG_SHOTS]]):
-            matches.append(match)
-        return max(matches, key=lambda match: match.logit, default=None)
+                tried.append(match.location.axes())
+                taken += tried[-1:] * (match.logit > _SURE_LOGIT)
+        return matches
 
-    def follow(self, image: Array, predicted: Pair) -> Match | None:
-        look = self._reader.look(image, predicted)
-        on_pits = terrain.have_pits(look.layers, _UNDER_EYES, _LEAST_PIT_CURVATURE)
-        if look.face.logit > (_SURE_ON_PITS_LOGIT if on_pits else _SURE_LOGIT):
-            return judge(self._reader.settle(image, look))
-        pits, _ = terrain.pits(look.layers[:, :, : FACE.cell_rows], _LEAST_PIT_CURVATURE)
-        # The prediction stays a candidate, since a shut eye may have no pit.
-        return self._best_of(image, [look.face.pair, *_rivals(pits, predicted)])
-
-    def _best_of(self, image: Array, guesses: list[Pair]) -> Match | None:
-        if not guesses:
-            return None
-        best = max(self._reader.faces(image, guesses), key=lambda reading: reading.logit)
-        if best.logit < _HOPELESS_LOGIT:
-            return None
-        return judge(self._reader.settle(image, self._reader.look(image, best.pair)))
+    def pick(self, image: Array, sizes_px: tuple[float, float]) -> Pair | None:
+        """The first sure face, or else the surest."""
+        matches = [match for level in self.search(image, sizes_px) for match in level]
+        best = max(matches, key=lambda match: min(match.logit, _SURE_LOGIT), default=None)
+        return Pair(best.location.right, best.location.left) if best else None
 
 
-def _rivals(pits: Array, predicted: Pair) -> list[Pair]:
-    """The pairs of pits that are shaped like the prediction and lie nearest to it."""
-    points = FACE.to_axes(pits)
-    right, left = pit_pairs(points, 1, 0.25)
-    nearest = np.argsort(abs(points[right] + points[left]))[:_RIVALS]
-    place = predicted.axes().to_image
-    return [
-        Pair(place(complex(points[right[n]])), place(complex(points[left[n]]))) for n in nearest
-    ]
+def _free(proposals: list[Proposal], taken: list[Axes]) -> list[Proposal]:
+    return [one for one in proposals if not any(lies_on(one.axes, face) for face in taken)]

@@ -33,6 +33,7 @@ def sample_patches(labels: Array, centres: Array, axes: Array) -> Array:
 
 
 def mirrored(patches: Array) -> Array:
+    """The patches flipped from left to right."""
     return patches.reshape(*patches.shape[:-1], _ROWS, _COLUMNS)[..., ::-1].reshape(patches.shape)
 
 

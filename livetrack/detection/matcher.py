@@ -1,33 +1,61 @@
 """What every matcher offers the tracker."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from livetrack.detection.patches import Pair
-from livetrack.detection.reader import Look
+from livetrack.detection.networks import EyeReading
+from livetrack.detection.patches import Axes, Location, Pair, Patch
 from livetrack.images import Array
 from livetrack.results import Region
 
 
+class Survey(NamedTuple):
+    """The terrain of one predicted region, and the pits that were taken from it."""
+
+    axes: Axes
+    patch: Patch
+    picture: Array
+    layers: Array
+    pits: Sequence[complex]  # In the axes.
+
+
 class Match(NamedTuple):
-    pair: Pair
-    logit: float  # Log odds that these are eyes.
-    look: Look | None = None  # Given if the matcher has measured the eyes on its way.
+    """A face, measured in one frame."""
+
+    logit: float  # Log odds that this is a face.
+    location: Location  # Between the corners of each visible eye, which no gaze or blink moves.
+    forward: complex
+    right: EyeReading
+    left: EyeReading
+    survey: Survey | None = None  # Of the predicted region; a search has none.
+    is_carried: bool = False  # `logit` and `forward` are those of an earlier frame.
+
+    @property
+    def shows_an_eye(self) -> bool:
+        """Whether either eye is more likely in sight than not."""
+        return self.right.visible_logit > 0 or self.left.visible_logit > 0
 
 
 class Matcher(Protocol):
-    def search(self, image: Array, least_px: float, most_px: float) -> Match | None:
-        """The likeliest pair of eyes whose distance apart lies in the range."""
+    """Decides which pits are eyes."""
 
-    def follow(self, image: Array, predicted: Pair) -> Match | None:
-        """The likeliest pair in the region around a prediction."""
+    def search(
+        self, image: Array, sizes_px: tuple[float, float], known: Sequence[Axes] = ()
+    ) -> Iterator[list[Match]]:
+        """The faces whose size lies in the range, but for the `known`. Larger ones come first."""
+
+    def follow(
+        self, image: Array, predicted: Location, last: Match | None = None, may_carry: bool = False
+    ) -> Match | None:
+        """The face in the region around a prediction. `last` is its match in the frame before."""
+
+    def pick(self, image: Array, sizes_px: tuple[float, float]) -> Pair | None:
+        """The pair that the matcher itself ranks first, however unsure. This is what is scored."""
 
 
-def region_around(pair: Pair, reach: float, image: Array) -> Region:
-    """The square `reach` eye distances to each side of the face, cut to the image."""
-    centre = pair.axes().to_image(0.3j)
-    reach_px = reach * pair.distance_px
+def region_around(axes: Axes, reach: float, image: Array) -> Region:
+    """The square `reach` eye distances to each side of a face's centre, cut to the image."""
+    centre, reach_px = axes.origin + 0.3j * axes.axis, reach * abs(axes.axis)
     height, width = image.shape[:2]
     left = min(max(int(centre.real - reach_px), 0), width - 1)
     top = min(max(int(centre.imag - reach_px), 0), height - 1)
@@ -36,7 +64,12 @@ def region_around(pair: Pair, reach: float, image: Array) -> Region:
     return Region(left, top, right - left, bottom - top)
 
 
-def pit_pairs(points: Array, axis: complex, tolerance: float) -> tuple[Array, Array]:
-    """Indices of the right and left pits of each pair that lies about `axis` apart."""
-    right, left = np.nonzero(abs(points - points[:, None] - axis) < tolerance * abs(axis))
-    return right, left
+def whole(image: Array) -> Region:
+    """The region that is all of the image."""
+    return Region(0, 0, image.shape[1], image.shape[0])
+
+
+def lies_on(other: Axes, face: Axes) -> bool:
+    """Whether `other` is the same face again, or a part of it: no two faces overlap so far."""
+    at = face.from_image(other.origin)
+    return abs(at.real) < 0.8 and -0.7 < at.imag < 1.6 and abs(other.axis) < 2 * abs(face.axis)

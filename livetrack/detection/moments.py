@@ -16,6 +16,7 @@ _CELL_MEAN = np.full(CELL_PX**2, 1 / CELL_PX**2, np.float32)
 
 
 def survey_cells(image: Array) -> Array:
+    """The terrain's layers, grouped into the cells that the networks read."""
     return terrain.survey(image, _SIGMA_PX, cell_px=CELL_PX)
 
 

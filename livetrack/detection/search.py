@@ -1,7 +1,7 @@
 """The whole-frame search: every pit of a pyramid is tried as a right eye."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import cv2
@@ -10,23 +10,21 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from livetrack.detection import terrain
 from livetrack.detection.moments import CELL_PX, MOMENTS_PER_CELL, cell_moments, survey_cells
-from livetrack.detection.patches import Pair
+from livetrack.detection.networks import PatchNetwork
+from livetrack.detection.patches import Axes, Patch
 from livetrack.images import Array, grey
-from livetrack.network import Network
 
-EYE_DISTANCE_PX = 10.0
-WINDOW_ROWS, WINDOW_COLUMNS = 6, 8
-BLOCK_CELLS = 2
 PYRAMID_STEP = 2**0.5
-_CELLS_BEFORE_PIT = 2
-_LEAST_CURVATURE = 0.3
-_LEAST_SIDE_PX = 13
+# Half the moments' noise floor: flatter bowls are noise.
+LEAST_PIT_CURVATURE = 0.3
+# A smaller level holds too little of a face to judge.
+LEAST_SIDE_PX = 13
 # Large levels are cut into overlapping tiles, which bounds memory and keeps the work in cache.
-_TILE_PX = 204
-_TILE_OVERLAP_PX = 30
-_BLOCK_ROW, _BLOCK_COLUMN = np.mgrid[:WINDOW_ROWS:BLOCK_CELLS, :WINDOW_COLUMNS:BLOCK_CELLS].reshape(
-    2, -1
-)
+_TILE_PX, _TILE_OVERLAP_PX = 204, 30
+# A level's pixel is as good from three samples a side as from all, and its cost is then bounded.
+_SAMPLES_PER_PIXEL, _SAMPLED_FROM_PIXEL_PX = 3, 6.0
+# Proposals this near each other, in eye distances, lead the face network to the same face.
+_SAME_PROPOSAL = 0.3
 
 
 class Level(NamedTuple):
@@ -37,6 +35,7 @@ class Level(NamedTuple):
     pixel_px: float
 
     def to_image(self, points: Array) -> Array:
+        """Where pixels of the level lie in the image."""
         return self.origin + points * self.pixel_px
 
 
@@ -55,14 +54,23 @@ def pyramid(image: Array, finest_pixel_px: float, size_range: float = math.inf) 
 
     Each level serves one step of face sizes; together they span the factor `size_range`.
     """
-    octaves = [grey(image)]
-    steps = math.log(min(image.shape[:2]) / _LEAST_SIDE_PX / finest_pixel_px, PYRAMID_STEP)
+    steps = math.log(min(image.shape[:2]) / LEAST_SIDE_PX / finest_pixel_px, PYRAMID_STEP)
     steps = min(steps, math.log(size_range, PYRAMID_STEP) - 0.01)
+    if steps < 0:
+        return
+    stride_px = 1.0
+    if finest_pixel_px > _SAMPLED_FROM_PIXEL_PX:
+        stride_px = finest_pixel_px / _SAMPLES_PER_PIXEL
+        scale = 1 / stride_px
+        image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST)
+    octaves = [grey(image)]
     for step in range(math.floor(steps), -1, -1):
-        yield shrink(octaves, finest_pixel_px * PYRAMID_STEP**step)
+        level = shrink(octaves, finest_pixel_px * PYRAMID_STEP**step / stride_px)
+        yield Level(level.image, level.origin * stride_px, level.pixel_px * stride_px)
 
 
 def tiles(level: Level, overlap_px: int = _TILE_OVERLAP_PX) -> Iterator[Level]:
+    """The level in overlapping pieces."""
     height, width = level.image.shape
     stride = _TILE_PX - overlap_px
     for y in range(0, max(1, height - overlap_px), stride):
@@ -82,24 +90,28 @@ class PitCells(NamedTuple):
     moments: Array
 
     def centres(self) -> Array:
+        """The middle of each pit's cell, in pixels of the level."""
         return np.asarray((self.column + 1j * self.row) * CELL_PX + (CELL_PX + 1) * (0.5 + 0.5j))
 
-    def windows(self) -> Array:
+    def windows(self, window: Patch) -> Array:
         """A row of moments for each pit."""
-        views = sliding_window_view(self.moments, (WINDOW_ROWS, WINDOW_COLUMNS), (1, 2))
+        shape = (window.cell_rows, window.cell_columns)
+        views = sliding_window_view(self.moments, shape, (1, 2))
         picked = views.transpose(1, 2, 0, 3, 4)[self.row, self.column]
-        return np.asarray(picked.reshape(-1, MOMENTS_PER_CELL * WINDOW_ROWS * WINDOW_COLUMNS))
+        return np.asarray(picked.reshape(-1, MOMENTS_PER_CELL * math.prod(shape)))
 
 
-def pit_cells(image: Array) -> PitCells:
+def pit_cells(image: Array, window: Patch) -> PitCells:
+    """Surveys a level. The window's anchor lies in the cell that holds the pit."""
     layers = survey_cells(image)
-    points, _ = terrain.pits(layers, _LEAST_CURVATURE)
+    points, _ = terrain.pits(layers, LEAST_PIT_CURVATURE)
     rows, columns = layers.shape[2:]
     has_pit = np.zeros((rows, columns), bool)
     has_pit[_cell_of(points.imag, rows), _cell_of(points.real, columns)] = True
-    padded = np.zeros((MOMENTS_PER_CELL, rows + WINDOW_ROWS, columns + WINDOW_COLUMNS), np.float32)
-    start = _CELLS_BEFORE_PIT
-    padded[:, start : start + rows, start : start + columns] = cell_moments(layers)
+    shape = (MOMENTS_PER_CELL, rows + window.cell_rows, columns + window.cell_columns)
+    padded = np.zeros(shape, np.float32)
+    top, left = int(window.anchor.imag // CELL_PX), int(window.anchor.real // CELL_PX)
+    padded[:, top : top + rows, left : left + columns] = cell_moments(layers)
     row, column = has_pit.nonzero()
     return PitCells(row, column, padded)
 
@@ -108,40 +120,58 @@ def _cell_of(coordinates: Array, count: int) -> Array:
     return np.asarray(np.minimum(((coordinates - 0.5) / CELL_PX).astype(int), count - 1))
 
 
-class PitSearch:
-    """Proposes rough pairs. The network's outputs are a score, then x and y of each eye."""
+class Proposal(NamedTuple):
+    """A place where a face may be."""
 
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    score: float
+    axes: Axes
+
+
+class SearchNetwork(PatchNetwork):
+    """Scores each pit as a right eye, and proposes the face that it would belong to."""
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        super().__init__(arrays)
+        self._score = self.outputs.index("face_logit")
+        self._eyes = [self.outputs.index(f"{eye}_{xy}") for eye in ("right", "left") for xy in "xy"]
+        blocks = self.network.blocks
+        self._block_cells = math.isqrt(blocks.shape[1] // MOMENTS_PER_CELL)
+        self._block_row, self._block_column = np.divmod(blocks[:, 0], self.patch.cell_columns)
 
     def read(self, cells: PitCells) -> Array:
-        """The network's outputs on `cells.windows()`, with each block encoded only once."""
+        """The outputs on `cells.windows()`, with each block encoded only once."""
         _, height, width = cells.moments.shape
         layer, down, right = cells.moments.strides
-        shape = (MOMENTS_PER_CELL, BLOCK_CELLS, BLOCK_CELLS, (height - 1) * width - 1)
+        side = self._block_cells
+        shape = (MOMENTS_PER_CELL, side, side, (height - side + 1) * width - side + 1)
         blocks: Array = np.ndarray(shape, np.float32, cells.moments, 0, (layer, down, right, right))
-        codes = self._network.encode(blocks.reshape(-1, shape[3]).T)
+        codes = self.network.encode(blocks.reshape(-1, shape[3]).T)
         starts = cells.row * width + cells.column
-        picked = codes.take(starts[:, None] + (_BLOCK_ROW * width + _BLOCK_COLUMN), axis=0)
-        return self._network.decide(picked.reshape(-1, len(_BLOCK_ROW) * codes.shape[1]))
+        offsets = self._block_row * width + self._block_column
+        return self.network.decide(codes.take(starts[:, None] + offsets, axis=0))
 
-    def propose(self, level: Level, least_score: float, most: int) -> list[tuple[float, Pair]]:
-        """The best distinct pairs in a level with their scores, best first."""
-        proposals: list[tuple[float, Pair]] = []
+    def propose(self, level: Level, least_score: float, most: int) -> list[Proposal]:
+        """The best distinct proposals in each tile of a level, best first."""
+        proposals: list[Proposal] = []
         for tile in tiles(level):
-            cells = pit_cells(tile.image)
+            cells = pit_cells(tile.image, self.patch)
             outputs = self.read(cells)
-            likely = (outputs[:, 0] > least_score).nonzero()[0]
-            if len(likely):
-                offsets = outputs[likely, 1:].view(np.complex64) * EYE_DISTANCE_PX
-                eyes = tile.to_image(cells.centres()[likely, None] + offsets).tolist()
-                proposals += zip(outputs[likely, 0].tolist(), map(Pair._make, eyes), strict=True)
-        distinct: list[tuple[float, Pair]] = []
-        for score, pair in sorted(proposals, key=lambda proposal: -proposal[0]):
-            if len(distinct) == most:
-                break
-            if pair.distance_px > level.pixel_px and all(
-                kept.error(pair) > 0.3 for _, kept in distinct
-            ):
-                distinct.append((score, pair))
-        return distinct
+            likely = (outputs[:, self._score] > least_score).nonzero()[0]
+            if not len(likely):
+                continue
+            outputs = outputs[likely]
+            offsets = outputs.take(self._eyes, axis=1).view(np.complex64)
+            eyes = tile.to_image(
+                cells.centres()[likely, None] + offsets * self.patch.eye_distance_px
+            )
+            scored = zip(outputs[:, self._score].tolist(), eyes.tolist(), strict=True)
+            room = len(proposals) + most
+            for score, (right, left) in sorted(scored, key=lambda one: -one[0]):
+                axes = Axes((right + left) / 2, left - right)
+                if len(proposals) == room:
+                    break
+                if abs(axes.axis) > level.pixel_px and all(
+                    kept.axes.error(axes) > _SAME_PROPOSAL for kept in proposals
+                ):
+                    proposals.append(Proposal(score, axes))
+        return sorted(proposals, key=lambda proposal: -proposal.score)

@@ -5,8 +5,7 @@
 
 import math
 from enum import IntEnum
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
@@ -23,6 +22,8 @@ LEVEL_WITHIN_PX = 0.8
 
 
 class Label(IntEnum):
+    """The topographic primal sketch's twelve kinds of terrain."""
+
     FLAT = 0
     PEAK = 1
     PIT = 2
@@ -94,52 +95,34 @@ def survey(image: Array, sigma_px: float, radius_px: int = 1, cell_px: int = 1) 
     return layers.reshape(LAYER_COUNT, cell_px * cell_px, rows, columns)
 
 
-def _positions(pixels: Array, shape: tuple[int, ...], radius_px: int) -> Array:
-    """Where pixels of a survey, numbered as it stores them, lie in the image."""
+@lru_cache(maxsize=64)
+def _positions(shape: tuple[int, ...], radius_px: int) -> Array:
+    """Where each pixel of a survey, in the order in which it stores them, lies in the image."""
     cell_px = math.isqrt(shape[1])
-    y, x, row, column = np.unravel_index(pixels, (cell_px, cell_px, *shape[2:]))
-    return np.asarray((column * cell_px + x + radius_px) + 1j * (row * cell_px + y + radius_px))
-
-
-def _step_to_minimum(fx: Any, fy: Any, stretch: Any, twist: Any, major: Any, minor: Any) -> Any:
-    """Newton's step, -H^-1 g, as x + iy. Takes the layers as arrays or as plain numbers."""
-    mean, determinant = (major + minor) * 0.5, major * minor
-    x = ((stretch - mean) * fx + twist * fy) / determinant
-    return x + 1j * ((twist * fx - (stretch + mean) * fy) / determinant)
+    y, x, row, column = np.indices((cell_px, cell_px, *shape[2:])).reshape(4, -1)
+    across, down = column * cell_px + x + radius_px, row * cell_px + y + radius_px
+    return np.asarray(across + 1j * down, np.complex64)
 
 
 def pits(layers: Array, least_curvature: float, radius_px: int = 1) -> tuple[Array, Array]:
     """The sub-pixel minima as x + iy in the surveyed image, and how sharply each is curved."""
     flat = layers.reshape(LAYER_COUNT, -1)
     bowls = (flat[MINOR] > least_curvature).nonzero()[0]
-    values = flat.take(bowls, axis=1)
-    step = _step_to_minimum(*values)
+    values = flat.take(bowls, axis=1).T.copy()
+    # As complex numbers, Newton's step -H^-1 g takes few calls.
+    slope, shear, _ = values.view(np.complex64).T
+    major, minor = values[:, MAJOR], values[:, MINOR]
+    step = (shear * slope.conj() - (major + minor) * 0.5 * slope) / (major * minor)
     level = (abs(step) < LEVEL_WITHIN_PX).nonzero()[0]
-    return _positions(bowls[level], layers.shape, radius_px) + step[level], values[MINOR, level]
+    return (_positions(layers.shape, radius_px).take(bowls) + step).take(level), minor.take(level)
 
 
-def pixels_near(
-    points: Array, within_px: float, shape: tuple[int, ...], radius_px: int = 1
-) -> Array:
-    """For `have_pits`: a row of pixel indices for each point, in a survey of the given shape."""
-    positions = _positions(np.arange(math.prod(shape[1:])), shape, radius_px)
-    distances_px = abs(positions - points[:, None])
-    return np.argsort(distances_px, kind="stable")[:, : round(np.pi * within_px**2)]
-
-
-def have_pits(layers: Array, places: Array, least_curvature: float) -> bool:
-    """Whether each place holds a pit. Its sharpest bowls are tried first, which is quick."""
-    flat = layers.reshape(LAYER_COUNT, -1)
-    for pixels, order in zip(places, flat[MINOR].take(places).argsort().tolist(), strict=True):
-        for index in reversed(order):
-            values = flat[:, pixels[index]].tolist()
-            if values[MINOR] <= least_curvature:
-                return False
-            if abs(_step_to_minimum(*values)) < LEVEL_WITHIN_PX:
-                break
-        else:
-            return False
-    return True
+def ungrouped(values: Array) -> Array:
+    """One layer of a survey, or its labels, as a plain picture."""
+    area, rows, columns = values.shape
+    side = math.isqrt(area)
+    cells = values.reshape(side, side, rows, columns).transpose(2, 0, 3, 1)
+    return cells.reshape(rows * side, columns * side)
 
 
 def labels(layers: Array, least_slope: float, least_curvature: float) -> Array:

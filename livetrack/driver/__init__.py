@@ -1,1 +1,1 @@
-"""Closures, PERCLOS and attention, in seconds of source time."""
+"""What the tracker's results mean for a driver, in seconds of source time."""

@@ -1,55 +1,95 @@
 """Which direction is the road. Directions are yaw + i pitch, in degrees."""
 
-from statistics import median
+from dataclasses import dataclass
 
 from livetrack.config import DriverConfig
+from livetrack.driver.timing import TOLERANCE_S
 
-_SAMPLE_INTERVAL_S = 0.1
-# If this share of the first looks is near the camera, the rest are looks away.
-_FACING_SHARE = 0.2
-_NEAR_DEG, _MOST_DRIFT_DEG, _DRIFT_S = 12.0, 8.0, 120.0
+# A head that watches one thing wanders this far. It is half of the least look away.
+_SAME_DIRECTION_DEG = 12.0
+# Once learned, ahead follows a driver who settles in the seat, but not into a look away.
+_MOST_DRIFT_DEG, _DRIFT_S = 8.0, 120.0
+_MOST_DIRECTIONS = 16
+
+
+@dataclass(eq=False)
+class _Dwell:
+    """A direction, and the time spent in it."""
+
+    direction: complex
+    time_s: float = 0.0
+    was_ahead: bool = False
+    learned_at: complex | None = None
 
 
 class Ahead:
-    """Starts at the camera. It is learned once, and may then only drift a little."""
+    """The first direction that is held, until another has had more time or it is learned for good.
+
+    It belongs to the seat, not to the person. What the config fixes is not learned.
+    """
 
     def __init__(self, config: DriverConfig) -> None:
         self._config = config
+        self._dwells: list[_Dwell] = []
+        self._road: _Dwell | None = None
         self.direction = complex(config.ahead_yaw_deg or 0, config.ahead_pitch_deg or 0)
-        self.is_set = False
-        self._learned: complex | None = None
-        self._samples: list[complex] = []
-        self._unsampled_s = 0.0
+        self._is_set = None not in (config.ahead_yaw_deg, config.ahead_pitch_deg)
 
     def set(self, direction: complex) -> None:
-        self.direction, self.is_set = direction, True
+        """The user's word ends all learning."""
+        self.direction, self._is_set = direction, True
 
-    def learn(self, direction: complex, step_s: float) -> None:
+    def offset(self, direction: complex) -> complex:
+        """From ahead. Until that is known, a direction that could be ahead has no offset."""
+        if self._is_set or self._road or (road := self._as_road(direction)) is None:
+            return direction - self.direction
+        return direction - road
+
+    def _as_road(self, direction: complex) -> complex | None:
+        """What ahead would be if this were the road, or None if no camera is mounted so."""
         config = self._config
-        # What the config fixes is not learned.
-        yaw_deg = direction.real if config.ahead_yaw_deg is None else config.ahead_yaw_deg
-        pitch_deg = direction.imag if config.ahead_pitch_deg is None else config.ahead_pitch_deg
-        if (
-            self.is_set
-            or (config.ahead_yaw_deg is None and abs(yaw_deg) > config.ahead_max_yaw_deg)
-            or (config.ahead_pitch_deg is None and abs(pitch_deg) > config.ahead_max_pitch_deg)
+        yaw_deg, pitch_deg = config.ahead_yaw_deg, config.ahead_pitch_deg
+        if (yaw_deg is None and abs(direction.real) > config.ahead_max_yaw_deg) or (
+            pitch_deg is None and abs(direction.imag) > config.ahead_max_pitch_deg
         ):
-            return
-        if self._learned is None:
-            self._gather(complex(yaw_deg, pitch_deg), step_s)
-        elif abs(direction - self._learned) < _NEAR_DEG:
-            moved = (
-                self.direction + (complex(yaw_deg, pitch_deg) - self.direction) * step_s / _DRIFT_S
-            )
-            if abs(moved - self._learned) < _MOST_DRIFT_DEG:
-                self.direction = moved
+            return None
+        return complex(
+            direction.real if yaw_deg is None else yaw_deg,
+            direction.imag if pitch_deg is None else pitch_deg,
+        )
 
-    def _gather(self, direction: complex, step_s: float) -> None:
-        count, self._unsampled_s = divmod(self._unsampled_s + step_s, _SAMPLE_INTERVAL_S)
-        self._samples += [direction] * int(count)
-        if len(self._samples) * _SAMPLE_INTERVAL_S < self._config.ahead_learn_s:
-            return
-        facing = [sample for sample in self._samples if abs(sample - self.direction) < _NEAR_DEG]
-        road = facing if len(facing) >= _FACING_SHARE * len(self._samples) else self._samples
-        self.direction = complex(median(one.real for one in road), median(one.imag for one in road))
-        self._learned, self._samples = self.direction, []
+    def learn(self, direction: complex, step_s: float) -> bool:
+        """Takes in a frame. True if that mends a wrong ahead."""
+        if self._is_set or (seen := self._as_road(direction)) is None:
+            return False
+        config, road, dwell = self._config, self._road, self._dwell_at(seen)
+        dwell.time_s += step_s
+        if dwell.learned_at is None:
+            dwell.direction += (seen - dwell.direction) * step_s / (dwell.time_s + TOLERANCE_S)
+            if dwell is road and dwell.time_s >= config.ahead_learn_s:
+                dwell.learned_at = dwell.direction
+        else:
+            moved = dwell.direction + (seen - dwell.direction) * step_s / _DRIFT_S
+            if abs(moved - dwell.learned_at) < _MOST_DRIFT_DEG:
+                dwell.direction = moved
+        if road is None:
+            takes_over = dwell.time_s >= config.ahead_hold_s - TOLERANCE_S
+        else:
+            # A direction that has been ahead may win again: it was a long look that ousted it.
+            may_win = road.learned_at is None or dwell.was_ahead
+            takes_over = may_win and dwell.time_s > max(road.time_s, config.ahead_mend_s)
+        if takes_over:
+            self._road, dwell.was_ahead = dwell, True
+        if dwell is self._road:
+            self.direction = dwell.direction
+        return takes_over and road is not None
+
+    def _dwell_at(self, seen: complex) -> _Dwell:
+        if self._road and abs(seen - self._road.direction) < _SAME_DIRECTION_DEG:
+            return self._road
+        nearest = min(self._dwells, key=lambda dwell: abs(seen - dwell.direction), default=None)
+        if nearest and abs(seen - nearest.direction) < _SAME_DIRECTION_DEG:
+            return nearest
+        self._dwells.sort(key=lambda dwell: (dwell is not self._road, -dwell.time_s))
+        self._dwells[_MOST_DIRECTIONS - 1 :] = [new := _Dwell(seen)]
+        return new

@@ -1,133 +1,179 @@
-"""Blinks, longer closures, and PERCLOS."""
+"""Blinks and longer closures, from the evidence of both eyes over time."""
+
+from dataclasses import dataclass, field
 
 from livetrack.config import Config
+from livetrack.driver.observation import Observation
 from livetrack.driver.timing import TOLERANCE_S, Alarms, Spans
-from livetrack.results import EventType, Result
+from livetrack.results import EventType
 
-# One eye may read this much wider than the level of both, since no two eyes read quite alike.
-_EYE_MISMATCH = 0.2
+# A dip counts as a blink only between frames this much wider than its threshold.
 _DIP_MARGIN = 0.1
 # A moment's closure just before the eyes vanish is more likely a hand than a lid.
 _LEAST_CUT_BLINK_S = 0.1
+# To end a closure, eyes must be open for this share of its length, up to `reopen_s`. So two quick
+# blinks stay two. One frame counts for no more than the longest, whatever the rate.
+_REOPEN_SHARE, _LONGEST_FRAME_S = 0.3, 0.1
+# Shut frames wear that evidence down more slowly, so eyes open a third of the time are not shut.
+_FORGETTING = 0.45
+# Lids that only part are weaker evidence than eyes wide open.
+_PARTED_WEIGHT, _WIDE_OPEN = 0.5, 0.65
+# Eyes must be seen shut for longer than most blinks, to be thought shut while out of sight.
+_LEAST_SEEN_SHUT_S = 0.25
+_CAUSE = "closure"
 
 
-def openness_of(result: Result) -> float | None:
-    """One openness for the eyes that can be seen. The wider eye rules, so a wink is no closure."""
-    values = [
-        eye.openness for eye in (result.left, result.right) if eye and eye.openness is not None
-    ]
-    return max(sum(values) / len(values), max(values) - _EYE_MISMATCH) if values else None
+@dataclass
+class _Closure:
+    """Eyes that are shut, as far as the evidence goes."""
+
+    start_s: float
+    counted_from_s: float  # After the start, if a yawn or a laugh excuses the first part.
+    reopened_s: float | None = None  # Since when they have read open, if they do.
+    open_evidence_s: float = 0.0
+    shut_s: float = 0.0
+    sure_shut_s: float = 0.0  # The same, weighed by confidence.
+    may_be_look_down: bool = False
+    is_asleep: bool = False
+    uncounted: list[tuple[float, float]] = field(default_factory=list)
 
 
 class Closures:
+    """Raises the closure alarms, and gathers the time shut for PERCLOS in `shut`."""
+
     def __init__(self, config: Config, alarms: Alarms) -> None:
         self._eyes, self._driver, self._alarms = config.eyes, config.driver, alarms
-        self._alarm_after_s = {
-            EventType.MICROSLEEP: config.driver.microsleep_s,
-            EventType.SLEEP: config.driver.sleep_s,
-            EventType.UNRESPONSIVE: config.driver.unresponsive_s,
-        }
         window_s = config.driver.perclos_window_s
-        self._observed, self._shut, self._blinks = Spans(window_s), Spans(window_s), Spans(window_s)
+        self.observed, self.shut = Spans(window_s), Spans(window_s)
+        self._closure: _Closure | None = None
         self._openness: float | None = None
         self._seen_s = 0.0
-        self._shut_since_s: float | None = None
-        self._shut_so_far: list[tuple[float, float]] = []
         self._dip_since_s: float | None = None
         self._fully_open = False
-        self.perclos: float | None = None
-        self.coverage = 0.0
-        self.blinks_per_minute: float | None = None
-        self.mean_blink_s: float | None = None
+
+    @property
+    def is_shut(self) -> bool:
+        """Whether the eyes have been shut for longer than a blink."""
+        closure = self._closure
+        return bool(closure and self._alarms.now_s - closure.start_s >= self._driver.long_closure_s)
+
+    @property
+    def is_asleep(self) -> bool:
+        """Whether the closure has raised an alarm."""
+        return bool(self._closure and self._closure.is_asleep)
 
     def update(
-        self, openness: float | None, head_down: bool, watched_since_s: float | None
+        self, seen: Observation, step_s: float, is_bowed: bool, has_sunk: bool, is_excused: bool
     ) -> None:
-        """`watched_since_s` is the last frame's time, or None if too long ago to vouch for."""
-        now_s, since_s = self._alarms.now_s, self._shut_since_s
-        if self._openness is not None and watched_since_s is not None:
-            self._count(watched_since_s, now_s, self._openness)
-        was_blind = self._openness is None or watched_since_s is None
-        if head_down and (since_s is None or now_s - since_s < self._driver.long_closure_s):
-            # Lids follow the eyes down. Only a closure that came well before the nod is sleep.
-            self._shut_since_s, self._dip_since_s = None, None
-            self._shut_so_far.clear()
-            if openness is not None and openness <= self._eyes.reopened_above:
-                openness = None
+        """`step_s` is 0 if the last frame is too long ago to vouch for the time since.
+
+        A head that `has_sunk` out of sight keeps the eyes that it went down with.
+        """
+        now_s, closure, openness = self._alarms.now_s, self._closure, seen.openness
+        if openness is None and has_sunk and step_s and closure and closure.reopened_s is None:
+            openness = 0.0 if closure.shut_s >= _LEAST_SEEN_SHUT_S - TOLERANCE_S else None
+        was_blind = self._openness is None or not step_s
+        if self._openness is not None and step_s:
+            self.observed.add(now_s - step_s, now_s)
+            if closure and self._openness <= self._eyes.closed_below:
+                closure.uncounted.append((now_s - step_s, now_s))
         if (was_blind or openness is None) and now_s - self._seen_s > self._driver.bridge_gap_s:
-            self.cut_short()
+            self.finish()
         if openness is not None:
-            self._watch(openness, self._seen_s if was_blind else now_s)
+            self._weigh(openness, seen.confidence, step_s, self._seen_s if was_blind else now_s)
+            if (closure := self._closure) and closure.reopened_s is None:
+                self._judge(closure, is_bowed, is_excused)
             self._seen_s = now_s
         self._openness = openness
-        self._measure(now_s)
 
-    def cut_short(self) -> None:
+    def finish(self) -> None:
         """Ends a running closure where it was last seen."""
         self._dip_since_s, self._fully_open = None, False
-        self._end_closure(self._seen_s, _LEAST_CUT_BLINK_S)
+        if closure := self._closure:
+            if closure.reopened_s is None:
+                self._end(closure, self._seen_s, _LEAST_CUT_BLINK_S)
+            else:
+                self._end(closure, closure.reopened_s, 0.0)
 
-    def _count(self, start_s: float, end_s: float, openness: float) -> None:
-        self._observed.add(start_s, end_s)
-        if self._shut_since_s is None:
-            return
-        if openness <= self._eyes.closed_below:
-            self._shut_so_far.append((start_s, end_s))
-        # A closure counts towards PERCLOS, from its start, once it is too long for a blink.
-        if end_s - self._shut_since_s >= self._driver.long_closure_s - TOLERANCE_S:
-            for span in self._shut_so_far:
-                self._shut.add(*span)
-            self._shut_so_far.clear()
+    def _weigh(self, openness: float, confidence: float, step_s: float, since_s: float) -> None:
+        now_s, closure, eyes = self._alarms.now_s, self._closure, self._eyes
+        frame_s = min(step_s, _LONGEST_FRAME_S)
+        if closure is None and openness <= eyes.closed_below:
+            closure = self._closure = _Closure(now_s, now_s)
+            self._dip_since_s, self._fully_open = None, False
+        if closure is None:
+            self._watch_dips(openness)
+        elif openness <= (eyes.reopened_above if closure.reopened_s is None else eyes.closed_below):
+            closure.reopened_s = None
+            closure.open_evidence_s = max(closure.open_evidence_s - _FORGETTING * frame_s, 0.0)
+            closure.shut_s += step_s
+            closure.sure_shut_s += step_s * confidence
+        else:
+            if closure.reopened_s is None:
+                closure.reopened_s = since_s
+            weight = 1.0 if openness >= _WIDE_OPEN else _PARTED_WEIGHT
+            closure.open_evidence_s += frame_s * weight * max(confidence, _PARTED_WEIGHT)
+            lasted_s = closure.reopened_s - closure.start_s
+            needed_s = min(_REOPEN_SHARE * lasted_s, self._driver.reopen_s)
+            if closure.open_evidence_s > needed_s + TOLERANCE_S:
+                self._end(closure, closure.reopened_s, 0.0)
+                self._watch_dips(openness)
 
-    def _watch(self, openness: float, reopened_s: float) -> None:
+    def _watch_dips(self, openness: float) -> None:
+        """A quick blink may never be caught fully shut."""
         now_s, driver = self._alarms.now_s, self._driver
-        if self._shut_since_s is None and openness <= self._eyes.closed_below:
-            self._shut_since_s, self._dip_since_s, self._fully_open = now_s, None, False
-        if self._shut_since_s is not None:
-            if openness <= self._eyes.reopened_above:
-                for kind, duration_s in self._alarm_after_s.items():
-                    self._alarms.raise_after(kind, self._shut_since_s, duration_s)
-                return
-            self._end_closure(reopened_s, 0.0)
-        # A quick blink may never be caught fully shut.
         if openness > driver.blink_below + _DIP_MARGIN:
             if self._dip_since_s is not None and now_s - self._dip_since_s < driver.long_closure_s:
-                self._blink(self._dip_since_s, now_s)
+                self._alarms.report(EventType.BLINK, self._dip_since_s, now_s)
             self._dip_since_s, self._fully_open = None, True
         elif openness < driver.blink_below and self._fully_open:
             self._dip_since_s, self._fully_open = now_s, False
 
-    def _end_closure(self, end_s: float, least_s: float) -> None:
-        start_s, self._shut_since_s = self._shut_since_s, None
-        self._shut_so_far.clear()
-        if start_s is None:
+    def _judge(self, closure: _Closure, is_bowed: bool, is_excused: bool) -> None:
+        now_s, driver = self._alarms.now_s, self._driver
+        lasted_s = now_s - closure.start_s + TOLERANCE_S
+        # Lids follow the eyes down. Those that shut well before the head sank do not.
+        closure.may_be_look_down |= is_bowed and lasted_s < driver.long_closure_s
+        if not closure.is_asleep:
+            if lasted_s >= driver.longest_excuse_s:
+                closure.counted_from_s = closure.start_s
+            elif is_excused:
+                closure.counted_from_s = now_s
+        self._escalate(closure, now_s)
+
+    def _escalate(self, closure: _Closure, until_s: float) -> None:
+        driver, start_s = self._driver, closure.counted_from_s
+        lasted_s = until_s - start_s + TOLERANCE_S
+        first_s = driver.microsleep_s
+        if closure.may_be_look_down or closure.sure_shut_s < driver.unsure_below * closure.shut_s:
+            first_s = min(max(first_s, driver.bowed_microsleep_s), driver.sleep_s)
+        closure.is_asleep |= lasted_s >= first_s
+        if closure.is_asleep:
+            self._count(closure)
+            self._alarms.raise_(EventType.MICROSLEEP, start_s)
+            if lasted_s >= driver.sleep_s:
+                self._alarms.raise_(EventType.SLEEP, start_s)
+            if lasted_s >= driver.unresponsive_s:
+                self._alarms.raise_(EventType.UNRESPONSIVE, start_s, _CAUSE)
+
+    def _count(self, closure: _Closure) -> None:
+        """For PERCLOS, once the closure is known to be neither a blink nor excused."""
+        for start_s, end_s in closure.uncounted:
+            if end_s > closure.counted_from_s:
+                self.shut.add(start_s, end_s)
+        closure.uncounted.clear()
+
+    def _end(self, closure: _Closure, end_s: float, least_s: float) -> None:
+        self._closure, driver, alarms = None, self._driver, self._alarms
+        # A threshold may have passed between the last shut frame and the first open one.
+        self._escalate(closure, end_s)
+        alarms.end(EventType.MICROSLEEP, end_s)
+        alarms.end(EventType.SLEEP, end_s)
+        alarms.end(EventType.UNRESPONSIVE, end_s, _CAUSE)
+        if closure.is_asleep:
             return
-        duration_s = end_s - start_s + TOLERANCE_S
-        for kind, after_s in self._alarm_after_s.items():
-            # The threshold may have passed between the last shut frame and this one.
-            if duration_s >= after_s:
-                self._alarms.raise_(kind, start_s)
-            self._alarms.end(kind, end_s)
-        if least_s <= duration_s < self._driver.long_closure_s:
-            self._blink(start_s, end_s)
-        elif self._driver.long_closure_s <= duration_s < self._driver.microsleep_s:
-            self._alarms.report(EventType.LONG_CLOSURE, start_s, end_s)
-
-    def _blink(self, start_s: float, end_s: float) -> None:
-        self._alarms.report(EventType.BLINK, start_s, end_s)
-        self._blinks.add(start_s, end_s, merge=False)
-
-    def _measure(self, now_s: float) -> None:
-        driver = self._driver
-        observed_s, shut_s = self._observed.total_s(now_s), self._shut.total_s(now_s)
-        blinking_s, blinks = self._blinks.total_s(now_s), len(self._blinks)
-        self.coverage = min(observed_s / driver.perclos_window_s, 1.0)
-        enough = observed_s >= driver.perclos_min_observed_s - TOLERANCE_S
-        self.perclos = min(shut_s / observed_s, 1.0) if enough and observed_s else None
-        enough = observed_s >= driver.blink_rate_min_observed_s
-        self.blinks_per_minute = 60 * blinks / observed_s if enough else None
-        self.mean_blink_s = blinking_s / blinks if blinks else None
-        if self.perclos is None or self.perclos < min(driver.alert_perclos, driver.drowsy_perclos):
-            self._alarms.end(EventType.DROWSY, now_s)
-        elif self.perclos >= driver.drowsy_perclos:
-            self._alarms.raise_(EventType.DROWSY, now_s)
+        if least_s <= end_s - closure.start_s + TOLERANCE_S < driver.long_closure_s:
+            alarms.report(EventType.BLINK, closure.start_s, end_s)
+        elif end_s - closure.counted_from_s + TOLERANCE_S >= driver.long_closure_s:
+            self._count(closure)
+            alarms.report(EventType.LONG_CLOSURE, closure.counted_from_s, end_s)

@@ -1,44 +1,60 @@
 """The `DriverMonitor`: results in, events out. For prototyping; it is no safety device."""
 
 import math
+from dataclasses import replace
 
+from livetrack.clock import Clock
 from livetrack.config import Config
 from livetrack.driver.attention import Attention
-from livetrack.driver.closures import Closures, openness_of
-from livetrack.driver.timing import TOLERANCE_S, Alarms
+from livetrack.driver.closures import Closures
+from livetrack.driver.drowsiness import Drowsiness
+from livetrack.driver.mouth import MouthWatch
+from livetrack.driver.nods import NodWatch
+from livetrack.driver.observation import Observation, observe
+from livetrack.driver.timing import LONGEST_STEP_S, Alarms
+from livetrack.driver.visibility import Visibility
 from livetrack.errors import ImageError
 from livetrack.results import DriverState, Event, EventType, Gaze, Result
 
-# Nothing is known of what happened between two frames further apart than this.
-_LONGEST_STEP_S = 1.0 + TOLERANCE_S
-# A stray frame with eyes in it does not make the driver visible.
-_LEAST_SIGHT_S = 0.2
+# A camera with pulsed light shows no face for up to two frames in three. Those are passed over.
+_LONGEST_FLICKER_S = 0.14
 
 
 class DriverMonitor:
+    """Judges the tracker's subject: closures, yawns, nods, attention and drowsiness."""
+
     def __init__(self, config: Config | None = None) -> None:
         self._config = config or Config()
-        self._alarms = Alarms()
-        self._closures = Closures(self._config, self._alarms)
+        self._clock, self._alarms = Clock(), Alarms()
+        self._visibility = Visibility(self._config.driver, self._alarms)
         self._attention = Attention(self._config.driver, self._alarms)
-        self._last_s: float | None = None
-        self._shift_s = 0.0
         self._subject: int | None = None
-        self._blind_since_s: float | None = None
-        self._seen_since_s: float | None = None
-        self._sight_s = 0.0
+        self._judged_s = self._found_s = -math.inf
+        self._meet_new_person()
+
+    def _meet_new_person(self) -> None:
+        driver, alarms = self._config.driver, self._alarms
+        self._closures, self._drowsiness = (
+            Closures(self._config, alarms),
+            Drowsiness(driver, alarms),
+        )
+        self._mouth, self._nods = MouthWatch(driver, alarms), NodWatch(driver, alarms)
 
     @property
     def state(self) -> DriverState:
-        closures, ahead = self._closures, self._attention.head_ahead.direction
+        """The measures and the raised alarms, as of the last frame."""
+        measures, ahead = self._drowsiness, self._attention.head_ahead.direction
         return DriverState(
-            closures.perclos,
-            closures.coverage,
-            closures.blinks_per_minute,
-            closures.mean_blink_s,
+            measures.perclos,
+            measures.coverage,
+            measures.blinks_per_minute,
+            measures.mean_blink_s,
             self._attention.away,
             tuple(self._alarms.raised),
             Gaze(ahead.real, ahead.imag),
+            measures.yawns_per_minute,
+            measures.level,
+            measures.signs,
         )
 
     def set_ahead(self) -> None:
@@ -47,65 +63,61 @@ class DriverMonitor:
 
     def update(self, result: Result) -> list[Event]:
         """The events that this frame issues."""
-        last_s, now_s = self._last_s, self._advance(result.time_s)
-        watched_since_s = (
-            last_s if last_s is not None and now_s - last_s <= _LONGEST_STEP_S else None
-        )
+        last_s, now_s = self._clock.now_s, self._clock.advance(result.time_s)
+        if fault := self._clock.fault:
+            raise ImageError(fault)
+        self._alarms.now_s, last_s = now_s, now_s if last_s == -math.inf else last_s
         if result.found and result.subject != self._subject:
             if self._subject is not None:
-                self._start_afresh()
+                self._end_all()
+                self._meet_new_person()
             self._subject = result.subject
-        openness = openness_of(result)
-        if last_s is not None and watched_since_s is None:
-            self._lose_sight(last_s)
-        self._watch_visibility(openness is not None, watched_since_s)
-        self._attention.update(result, watched_since_s)
-        self._closures.update(openness, self._attention.head_down, watched_since_s)
-        return self._alarms.take_events()
+        seen = observe(result)
+        self._visibility.update(seen.openness is not None, last_s, now_s - last_s <= LONGEST_STEP_S)
+        if now_s > self._judged_s and (result.found or now_s - self._found_s > _LONGEST_FLICKER_S):
+            step_s = now_s - self._judged_s
+            self._judge(seen, step_s if step_s <= LONGEST_STEP_S else 0.0)
+            self._judged_s, self._found_s = now_s, now_s if result.found else self._found_s
+        return self._take_events()
 
     def finish(self) -> list[Event]:
         """The events that the end of the input closes."""
         self._end_all()
-        return self._alarms.take_events()
+        return self._take_events()
 
-    def _advance(self, time_s: float) -> float:
-        """Time never runs back: a hiccup is waited out, and a clock that restarts is followed."""
-        if not math.isfinite(time_s):
-            raise ImageError(f"time_s must be a finite number of seconds, not {time_s!r}")
-        now_s = time_s + self._shift_s
-        if self._last_s is not None and now_s < self._last_s:
-            if self._last_s - now_s > _LONGEST_STEP_S:
-                self._shift_s += self._last_s - now_s
-            now_s = self._last_s
-        self._last_s = self._alarms.now_s = now_s
-        return now_s
+    def _judge(self, seen: Observation, step_s: float) -> None:
+        """`step_s` is 0 after a gap that is too long to vouch for."""
+        mouth, nods, closures, issued = (
+            self._mouth,
+            self._nods,
+            self._closures,
+            len(self._alarms.events),
+        )
+        mouth.update(seen, step_s, closures.is_asleep)
+        offset = None if seen.head is None else self._attention.head_ahead.offset(seen.head)
+        is_excused = mouth.excuses
+        nods.update(seen, offset, step_s, is_excused)
+        closures.update(seen, step_s, nods.is_bowed, nods.has_sunk, is_excused)
+        self._attention.update(seen, step_s, closures.is_shut, closures.is_asleep, is_excused)
+        self._drowsiness.count(self._alarms.events[issued:])
+        self._drowsiness.measure(closures.observed, closures.shut)
 
     def _end_all(self) -> None:
-        self._closures.cut_short()
-        for kind in list(self._alarms.raised):
-            self._alarms.end(kind, self._alarms.now_s)
+        for part in (self._closures, self._mouth, self._attention, self._visibility):
+            part.finish()
+        self._alarms.end(EventType.DROWSY, self._alarms.now_s)
 
-    def _start_afresh(self) -> None:
-        self._end_all()
-        self._blind_since_s = None
-        self._closures = Closures(self._config, self._alarms)
-        self._attention.new_person()
-
-    def _lose_sight(self, time_s: float) -> None:
-        self._seen_since_s = None
-        if self._blind_since_s is None:
-            self._blind_since_s, self._sight_s = time_s, 0.0
-        limit_s = self._config.driver.not_visible_s
-        self._alarms.raise_after(EventType.NOT_VISIBLE, self._blind_since_s, limit_s)
-
-    def _watch_visibility(self, seen: bool, watched_since_s: float | None) -> None:
-        now_s = self._alarms.now_s
-        if self._seen_since_s is not None and watched_since_s is not None:
-            self._sight_s += now_s - watched_since_s
-            if self._sight_s >= _LEAST_SIGHT_S:
-                self._alarms.end(EventType.NOT_VISIBLE, self._seen_since_s)
-                self._blind_since_s = None
-        if not seen:
-            self._lose_sight(now_s)
-        elif self._seen_since_s is None:
-            self._seen_since_s = now_s
+    def _take_events(self) -> list[Event]:
+        """In the caller's own time, even if their clock has restarted."""
+        events, self._alarms.events, shift_s = self._alarms.events, [], self._clock.shift_s
+        if not shift_s:
+            return events
+        return [
+            replace(
+                event,
+                start_s=event.start_s - shift_s,
+                end_s=None if event.end_s is None else event.end_s - shift_s,
+                time_s=event.time_s - shift_s,
+            )
+            for event in events
+        ]

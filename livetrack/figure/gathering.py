@@ -3,8 +3,8 @@
 import numpy as np
 
 from livetrack.config import FigureConfig
+from livetrack.detection.networks import EyeReading
 from livetrack.detection.patches import Pair
-from livetrack.detection.reader import EyeReading
 from livetrack.figure.classes import CORNERS, EYELIDS, FigureModel, Slits, softmax
 from livetrack.figure.slits import corner_slits, eye_patch, lid_slits
 from livetrack.images import Array

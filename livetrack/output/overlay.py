@@ -8,14 +8,14 @@ import numpy as np
 
 from livetrack.config import Config
 from livetrack.images import Array, checked, colour
-from livetrack.output.pen import AMBER, BLUE, GREEN, GREY, RED, WHITE, Pen
+from livetrack.output.pen import AMBER, BLUE, GREEN, GREY, RED, WHITE, Colour, Pen
 from livetrack.results import (
-    Corner,
     DriverState,
     EventType,
     Eye,
-    Eyelid,
     EyeState,
+    Gaze,
+    Mouth,
     Reason,
     Region,
     Result,
@@ -49,7 +49,13 @@ class Placement:
     scale: float = 1.0
     mirror_width_px: int | None = None
 
+    @property
+    def side(self) -> int:
+        """-1 in a mirror, else 1."""
+        return 1 if self.mirror_width_px is None else -1
+
     def __call__(self, x: float, y: float) -> complex:
+        """The point on the canvas."""
         x, y = (x + 0.5) * self.scale - 0.5, (y + 0.5) * self.scale - 0.5
         return complex(x if self.mirror_width_px is None else self.mirror_width_px - 1 - x, y)
 
@@ -64,27 +70,86 @@ def draw(image: Array, result: Result, state: DriverState | None = None) -> Arra
 def draw_overlay(
     pen: Pen, place: Placement, result: Result, state: DriverState | None, config: Config
 ) -> None:
-    if result.left and result.right and result.region:
-        _region(pen, place, result.region)
-    if result.left and result.right:
-        for eye in (result.left, result.right):
-            _eye(pen, place, eye)
-        _caption(pen, place, result, (result.left, result.right), config)
-    else:
-        why = _WHY[result.reason or Reason.NO_FACE]
+    """Draws every reported face, and the monitor's state if it is given."""
+    for face in (*result.others, result):
+        if face.left and face.right:
+            _face(
+                pen,
+                place,
+                face,
+                (face.right, face.left),
+                face is result,
+                bool(result.others),
+                config,
+            )
+    if not result.found:
+        reason = result.reason or Reason.NO_FACE
+        absent = result.others and reason is Reason.NO_FACE
+        why = "The subject is not in view" if absent else _WHY[reason]
         pen.text(why, complex(pen.width, pen.height) / 2, 17, align="centre", backed=True)
     if state:
         _measures(pen, place, result, state)
         _banner(pen, state)
 
 
-def _region(pen: Pen, place: Placement, region: Region) -> None:
+def _face(
+    pen: Pen,
+    place: Placement,
+    face: Result,
+    eyes: tuple[Eye, Eye],
+    is_subject: bool,
+    is_one_of_many: bool,
+    config: Config,
+) -> None:
+    right, left = (place(eye.x, eye.y) for eye in eyes)
+    # An eye is half as wide as the two are apart, and stays so in profile.
+    size_px = max(
+        abs(left - right), *(2 * abs(place(*eye.inner) - place(*eye.outer)) for eye in eyes)
+    )
+    if face.region:
+        _region(pen, place, face.region, BLUE if is_subject else GREY)
+    for eye in eyes:
+        _eye(pen, place, eye)
+    if face.mouth:
+        _mouth(pen, place(face.mouth.x, face.mouth.y), face.mouth, size_px)
+    if face.gaze:
+        _gaze_arrow(pen, (right + left) / 2, face.gaze, place.side * 1.6 * size_px)
+    words = [_class_words(eyes, config)] if is_subject else []
+    if is_one_of_many:
+        words.insert(0, f"SUBJECT {face.subject}" if is_subject else f"face {face.subject}")
+    top = (right + left) / 2 - 1j * (0.9 * size_px + 16 * pen.unit)
+    for row, text in enumerate(words):
+        y = max(top.imag - 24 * pen.unit * (len(words) - 1), 16 * pen.unit) + 24 * pen.unit * row
+        tint = BLUE if text.startswith("SUBJECT") else WHITE
+        pen.text(text, complex(top.real, y), 11, tint, "centre", backed=True)
+
+
+def _mouth(pen: Pen, centre: complex, mouth: Mouth, size_px: float) -> None:
+    """Two lips, as far apart as the mouth is open, with corners that rise in a smile."""
+    x = np.cos(np.linspace(0, np.pi, 13))
+    lips = x * (0.3 + 0.12 * mouth.smile) + 0.12j * mouth.smile * (0.6 - x**2)
+    gap = 0.3j * mouth.openness * np.sqrt(1 - x**2)
+    pen.lines(centre + size_px * np.concatenate((lips - gap, (lips + gap)[::-1])), WHITE)
+
+
+def _gaze_arrow(pen: Pen, start: complex, gaze: Gaze, length_px: float) -> None:
+    """A negative length mirrors it. A look into the lens is a ring."""
+    across, down = (math.sin(math.radians(deg)) for deg in (gaze.yaw_deg, -gaze.pitch_deg))
+    shaft = complex(across * length_px, down * abs(length_px))
+    if abs(shaft) < 8 * pen.unit:
+        pen.circle(start + shaft, 3 * pen.unit, AMBER)
+        return
+    tip, barb = start + shaft, shaft / abs(shaft) * 7 * pen.unit
+    pen.lines([start, tip, tip - barb * (1 + 0.5j), tip, tip - barb * (1 - 0.5j)], AMBER)
+
+
+def _region(pen: Pen, place: Placement, region: Region, tint: Colour) -> None:
     start = place(region.x, region.y)
     size = place(region.x + region.width - 1, region.y + region.height - 1) - start
     for across, down in np.ndindex(2, 2):
         corner = start + complex(across * size.real, down * size.imag)
         arms = size.real * (0.14 - 0.28 * across), 1j * size.imag * (0.14 - 0.28 * down)
-        pen.lines([corner + arms[0], corner, corner + arms[1]], BLUE)
+        pen.lines([corner + arms[0], corner, corner + arms[1]], tint)
 
 
 def _eye(pen: Pen, place: Placement, eye: Eye) -> None:
@@ -102,23 +167,22 @@ def _eye(pen: Pen, place: Placement, eye: Eye) -> None:
         pen.circle(corner, 1.8 * pen.unit, tint, filled=True)
 
 
-def _caption(
-    pen: Pen, place: Placement, result: Result, eyes: tuple[Eye, Eye], config: Config
-) -> None:
+def _class_words(eyes: tuple[Eye, Eye], config: Config) -> str:
     seen = [eye for eye in eyes if eye.state is not EyeState.UNKNOWN]
-    lines = ["eyes hidden"]
-    if seen:
-        eye = seen[0]
-        too_small = math.dist(eye.inner, eye.outer) < config.figure.min_eyelid_width_px
-        lines = ["come closer for the eyelid class" if too_small else "eyelid: not sure"]
-        if eye.eyelid is not Eyelid.UNKNOWN:
-            lines = [f"eyelid: {eye.eyelid} {eye.eyelid_confidence:.0%}"]
-        if eye.corner is not Corner.UNKNOWN:
-            lines.append(f"corner: {eye.corner} {eye.corner_confidence:.0%}")
-    left, right = (place(eye.x, eye.y) for eye in eyes)
-    at = (left + right) / 2 - 1j * (0.9 * abs(left - right) + 16 * pen.unit)
-    at = complex(at.real, max(at.imag, 16 * pen.unit))
-    pen.text("   ".join(lines), at, 12, align="centre", backed=True)
+    if not seen:
+        return "eyes hidden"
+    words = []
+    for part in ("eyelid", "corner"):
+        known = {getattr(eye, part): getattr(eye, f"{part}_confidence") for eye in seen}
+        known.pop("unknown", None)
+        if known:
+            words.append(
+                f"{part}: " + " / ".join(f"{name} {sure:.0%}" for name, sure in known.items())
+            )
+    too_small = math.dist(seen[0].inner, seen[0].outer) < config.figure.min_eyelid_width_px
+    return "   ".join(words) or (
+        "come closer for the eyelid class" if too_small else "eyelid: not sure"
+    )
 
 
 def _measures(pen: Pen, place: Placement, result: Result, state: DriverState) -> None:
@@ -143,12 +207,11 @@ def _measures(pen: Pen, place: Placement, result: Result, state: DriverState) ->
     dial = top + complex(264, BAR_HEIGHT / 2) * unit
     pen.circle(dial, 20 * unit, GREY)
     if head:
-        side = (place(1, 0) - place(0, 0)).real / place.scale
         yaw_deg, pitch_deg = (
             head.yaw_deg - state.ahead.yaw_deg,
             head.pitch_deg - state.ahead.pitch_deg,
         )
-        offset = complex(side * yaw_deg, -pitch_deg) / 40
+        offset = complex(place.side * yaw_deg, -pitch_deg) / 40
         tip = dial + 20 * unit * offset / max(abs(offset), 1)
         pen.lines([dial, tip], GREY)
         pen.circle(tip, 4 * unit, AMBER if state.away else GREEN, filled=True)

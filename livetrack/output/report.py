@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator, PercentFormatter
 
 from livetrack.config import Config
-from livetrack.driver.closures import openness_of
+from livetrack.driver.observation import openness_of
 from livetrack.images import Array
 from livetrack.loop import Output, Step
 from livetrack.results import Event, EventType

@@ -42,4 +42,5 @@ class EventLines(_Lines):
         for event in events:
             times = {"start_s": event.start_s, "end_s": event.end_s, "time_s": event.time_s}
             rounded = {name: None if at is None else round(at, 6) for name, at in times.items()}
-            self._write(json.dumps({"type": event.type, **rounded}))
+            direction = {"direction": event.direction} if event.direction else {}
+            self._write(json.dumps({"type": event.type, **rounded, **direction}))

@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 
 from livetrack.detection import terrain
-from livetrack.detection.matcher import region_around
+from livetrack.detection.candidates import eye_pits
+from livetrack.detection.matcher import Match, region_around
 from livetrack.detection.patches import Pair
 from livetrack.detection.terrain import Label
 from livetrack.images import Array, colour, grey
+from livetrack.output.overlay import Placement
 from livetrack.output.pen import INK, WHITE, Colour, Pen
 from livetrack.results import Region, Result
 
@@ -27,14 +29,51 @@ _COLOURS: dict[Label, Colour] = {
     Label.FLAT: (75, 75, 75),
 }
 _PALETTE = np.array([_COLOURS[label] for label in Label], np.uint8)
+_CHOSEN: Colour = (0, 255, 255)
+# As shares of the mean slope, so that dim and bright faces get like labels.
+_SURVEY_LEAST_SLOPE, _SURVEY_LEAST_CURVATURE = 0.2, 0.15
 _SURVEY_WIDTH_PX = 150
 _PICTURE_SIDE_PX = 450
 _SIGMA_PX, _RADIUS_PX = 1.3, 2
 _LEAST_SLOPE, _LEAST_CURVATURE, _LEAST_PIT_CURVATURE = 0.6, 0.12, 0.4
 
 
-def paint_terrain(canvas: Array, region: Region) -> None:
-    """Replaces a region of a BGR picture with its labels, and rings its pits."""
+def paint_survey(pen: Pen, place: Placement, match: Match) -> None:
+    """Paints the terrain that a match was made in. Rings its pits, and joins the chosen."""
+    survey = match.survey
+    if survey is None:
+        return
+    slope = float(np.hypot(*survey.layers[: terrain.FY + 1]).mean())
+    labels = terrain.labels(
+        survey.layers, _SURVEY_LEAST_SLOPE * slope, _SURVEY_LEAST_CURVATURE * slope
+    )
+    painted = cv2.cvtColor(_PALETTE[terrain.ungrouped(labels)], cv2.COLOR_BGR2BGRA)
+
+    def on_canvas(point: complex) -> complex:
+        at = survey.axes.to_image(point)
+        return place(at.real, at.imag)
+
+    patch = survey.patch
+    margin_px = (patch.width_px - painted.shape[1]) // 2
+    first = (margin_px * (1 + 1j) - patch.anchor) / patch.eye_distance_px
+    corner = on_canvas(first)
+    across, down = (on_canvas(first + step / patch.eye_distance_px) - corner for step in (1, 1j))
+    matrix = np.array(
+        [[across.real, down.real, corner.real], [across.imag, down.imag, corner.imag]]
+    )
+    warped = cv2.warpAffine(painted, matrix, (pen.width, pen.height), flags=cv2.INTER_NEAREST)
+    blend = cv2.addWeighted(cv2.cvtColor(warped, cv2.COLOR_BGRA2BGR), 0.7, pen.canvas, 0.3, 0)
+    cv2.copyTo(blend, cv2.extractChannel(warped, 3), pen.canvas)
+    for pit in survey.pits:
+        pen.circle(on_canvas(pit), 0.6 * abs(across), WHITE)
+    chosen = [on_canvas(pit) for pit in eye_pits(survey, match.location) if pit is not None]
+    for pit in chosen:
+        pen.circle(pit, 0.9 * abs(across), _CHOSEN, filled=True)
+    if len(chosen) == 2:
+        pen.lines(chosen, _CHOSEN)
+
+
+def _paint_labels(canvas: Array, region: Region) -> None:
     area = canvas[region.y : region.y + region.height, region.x : region.x + region.width]
     if not area.size:
         return
@@ -55,7 +94,7 @@ def terrain_picture(image: Array, result: Result) -> Array:
     """The face, or the whole picture if there is none, beside its labels and the legend."""
     if result.right and result.left:
         pair = Pair(*(complex(eye.x, eye.y) for eye in (result.right, result.left)))
-        at = region_around(pair, 1.4, image)
+        at = region_around(pair.axes(), 1.4, image)
         image = image[at.y : at.y + at.height, at.x : at.x + at.width]
     scale = _PICTURE_SIDE_PX / max(image.shape[:2])
     width, height = (max(round(side * scale), 1) for side in image.shape[1::-1])
@@ -66,12 +105,13 @@ def terrain_picture(image: Array, result: Result) -> Array:
     )
     pen = Pen(np.full((_PICTURE_SIDE_PX, 2 * width + 2 * LEGEND_WIDTH, 3), INK, np.uint8), 2.0)
     pen.paste(0, np.hstack((face, face)))
-    paint_terrain(pen.canvas, Region(width, 0, width, height))
+    _paint_labels(pen.canvas, Region(width, 0, width, height))
     draw_legend(pen, 2 * width)
     return pen.canvas
 
 
 def draw_legend(pen: Pen, corner: complex) -> None:
+    """The colour of each label."""
     pen.panel(corner, complex(LEGEND_WIDTH, LEGEND_HEIGHT) * pen.unit, INK, 0.85)
     for row, (label, tint) in enumerate(_COLOURS.items()):
         at = corner + complex(10, 13 + 18 * row) * pen.unit

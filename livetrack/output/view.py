@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from livetrack.config import Config
-from livetrack.driver.closures import openness_of
+from livetrack.driver.observation import openness_of
 from livetrack.figure.classes import FigureModel
 from livetrack.figure.description import describe_eyes
 from livetrack.images import Array, colour
@@ -15,9 +15,8 @@ from livetrack.loop import Step
 from livetrack.output.overlay import BAR_HEIGHT, Placement, draw_overlay
 from livetrack.output.pen import AMBER, GREEN, GREY, INK, Pen
 from livetrack.output.sketch_view import sketch_panel
-from livetrack.output.terrain_view import LEGEND_WIDTH, draw_legend, paint_terrain
-from livetrack.results import Region, Result
-from livetrack.tracking.lookout import whole
+from livetrack.output.terrain_view import LEGEND_WIDTH, draw_legend, paint_survey
+from livetrack.results import Result
 
 KEYS = {
     "space": "pause",
@@ -61,10 +60,13 @@ class View:
             self._trace.popleft()
 
     def render(self, step: Step, status: str = "") -> Array:
+        """A new BGR canvas for the step."""
         self.note(step.result)
         canvas, scale = self._backdrop(step)
         pen = Pen(canvas)
         place = Placement(scale, pen.width if self.mirror else None)
+        for match in step.matches if self.terrain else ():
+            paint_survey(pen, place, match)
         draw_overlay(pen, place, step.result, step.state, self._config)
         self._draw_trace(pen, step.result.time_s)
         if status:
@@ -91,11 +93,6 @@ class View:
             )
         size = (max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1))
         canvas = colour(image if scale == 1 else cv2.resize(image, size))
-        if self.terrain:
-            canvas, at = canvas.copy(), step.result.region or whole(image)
-            paint_terrain(
-                canvas, Region(*(round(v * scale) for v in (at.x, at.y, at.width, at.height)))
-            )
         return cv2.flip(canvas, 1) if self.mirror else canvas.copy(), scale
 
     def _draw_trace(self, pen: Pen, now_s: float) -> None:

@@ -16,10 +16,18 @@ from livetrack.config import Config, MatcherName
 from livetrack.engine import engine_for
 from livetrack.errors import DataError
 from livetrack.images import Array, read_picture
-from livetrack.loop import replay
+from livetrack.replaying import replay
 from livetrack.results import Corner, EventType, Eyelid
-from livetrack.scoring.labels import Row, read_table
-from livetrack.scoring.metrics import MISSED, BlinkScore, confusion, score_blinks
+from livetrack.scoring.metrics import (
+    MISSED,
+    BlinkScore,
+    GazeScore,
+    best_threshold,
+    confusion,
+    score_blinks,
+    score_gaze,
+)
+from livetrack.table_file import Row, read_table
 from livetrack.threads import on_one_thread
 from livetrack.tracking.still import detect
 
@@ -33,7 +41,8 @@ UNSURE = "unsure"
 _CLOSURES = (EventType.BLINK, EventType.LONG_CLOSURE, EventType.MICROSLEEP)
 
 
-def _progress(items: Iterable[Item], title: str) -> Iterable[Item]:
+def progress(items: Iterable[Item], title: str) -> Iterable[Item]:
+    """With a bar, on a terminal."""
     return tqdm(items, title, leave=False, disable=None)
 
 
@@ -47,12 +56,13 @@ class Portraits:
 
 
 def read_portraits(folder: Path) -> Portraits:
-    """Where the table has a `split`, only the test rows: the rest were trained on."""
+    """Where the table has a `split`, only the test rows; and none that is `doubtful`."""
     rows = read_table(folder / "labels.csv", ("file", "right_x", "right_y", "left_x", "left_y"))
     if "split" in rows[0].cells:
         rows = [row for row in rows if row.choice("split", ("train", "test")) == "test"]
         if not rows:
             raise DataError(f"no row in {folder / 'labels.csv'} has the split `test`; mark some")
+    rows = [row for row in rows if not row.flag("doubtful")] or rows
     for row in rows:
         if row.point("right") == row.point("left"):
             raise row.error("both eyes are at the same point; mend or remove the row")
@@ -63,7 +73,7 @@ def read_portraits(folder: Path) -> Portraits:
     return Portraits([row.file() for row in rows], eyes, poses)
 
 
-def detect_all(images: Iterable[Array], config: Config) -> tuple[Array, Array]:
+def detect_centres(images: Iterable[Array], config: Config) -> tuple[Array, Array]:
     """The eye centres and pose that `detect` gives for each picture, or NaN."""
     eyes, poses = [], []
     for image in images:
@@ -78,24 +88,28 @@ def detect_all(images: Iterable[Array], config: Config) -> tuple[Array, Array]:
 
 
 def pictures(paths: list[Path], title: str) -> Iterable[Array]:
-    return map(read_picture, _progress(paths, title))
+    """Read one by one, with a progress bar."""
+    return map(read_picture, progress(paths, title))
 
 
 @on_one_thread
 def pick_all(paths: list[Path], config: Config, name: MatcherName) -> Array:
     """The pair that the matcher itself ranks first, however unsure, before anything refines it."""
-    matcher = engine_for(replace(config, detection=replace(config.detection, matcher=name))).picker
-    least_px = config.detection.min_eye_distance_px
-    matches = (matcher.search(image, least_px, math.inf) for image in pictures(paths, name))
-    return np.array([match.pair if match else (MISSED, MISSED) for match in matches])
+    matcher = engine_for(replace(config, detection=replace(config.detection, matcher=name))).matcher
+    sizes_px = (config.detection.min_eye_distance_px, math.inf)
+    return np.array(
+        [matcher.pick(image, sizes_px) or (MISSED, MISSED) for image in pictures(paths, name)]
+    )
 
 
 def count_found(folder: Path, config: Config) -> tuple[int, int]:
+    """In how many of the pictures eyes are found, and how many there are."""
     paths = pictures_in(folder)
     return sum(detect(image, config).found for image in pictures(paths, folder.name)), len(paths)
 
 
 def blink_score(folder: Path, config: Config) -> BlinkScore:
+    """Over all the clips beside `blinks.csv`."""
     truth: dict[Path, list[tuple[int, int]]] = defaultdict(list)
     for row in read_table(folder / "blinks.csv", ("file", "first_frame", "last_frame")):
         truth[row.file()].append(_frame_span(row))
@@ -103,7 +117,7 @@ def blink_score(folder: Path, config: Config) -> BlinkScore:
     suffixes = {path.suffix for path in truth}
     clips = sorted({*truth, *(path for path in folder.iterdir() if path.suffix in suffixes)})
     scores = []
-    for path in _progress(clips, "blinks"):
+    for path in progress(clips, "blinks"):
         run = replay(path, config)
         times_s = [result.time_s for result in run.results]
         spans = [
@@ -124,6 +138,7 @@ def _frame_span(row: Row) -> tuple[int, int]:
 
 
 def read_class_labels(folder: Path) -> dict[Path, dict[str, str]]:
+    """The eyelid and corner of each picture in `eyelids.csv`."""
     return {
         row.file(): {
             part: row.choice(part, [*names, UNSURE]) for part, names in CLASS_NAMES.items()
@@ -146,3 +161,28 @@ def class_confusions(folder: Path, config: Config) -> dict[str, Array]:
         answers = [getattr(eye, part, "") for _, eye in judged]
         matrices[part] = confusion([truth for truth, _ in judged], answers, names)
     return matrices
+
+
+def yawn_score(folder: Path, config: Config) -> tuple[float, float]:
+    """The balanced accuracy of the best threshold on the mouth's openness, and that threshold."""
+    rows = read_table(folder / "yawns.csv", ("file", "yawn"))
+    is_yawn = np.array([row.flag("yawn") for row in rows])
+    if is_yawn.all() or not is_yawn.any():
+        raise DataError(f"{folder / 'yawns.csv'} needs both yawns and other frames; add some")
+    mouths = [
+        detect(image, config).mouth for image in pictures([row.file() for row in rows], "yawns")
+    ]
+    return best_threshold(
+        np.array([mouth.openness if mouth else -np.inf for mouth in mouths]), is_yawn
+    )
+
+
+def gaze_score(folder: Path, config: Config) -> GazeScore:
+    """Of `detect`'s gaze against `gaze.csv`."""
+    rows = read_table(folder / "gaze.csv", ("file", "person", "gaze_yaw_deg", "gaze_pitch_deg"))
+    truth = [(row.number("gaze_yaw_deg"), row.number("gaze_pitch_deg")) for row in rows]
+    gazes = [detect(image, config).gaze for image in pictures([row.file() for row in rows], "gaze")]
+    found = [(gaze.yaw_deg, gaze.pitch_deg) if gaze else (math.nan,) * 2 for gaze in gazes]
+    return score_gaze(
+        np.array(found), np.array(truth), np.array([row.text("person") for row in rows])
+    )

@@ -1,4 +1,4 @@
-"""The measures themselves: eye centres, blinks and classes."""
+"""The measures themselves: eye centres, blinks, yawns, gaze and classes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,12 +26,15 @@ def eye_errors(found: Array, truth: Array, offset_free: bool = False) -> Array:
 
 
 class BlinkScore(NamedTuple):
+    """Counts of blinks."""
+
     matched: int
     false: int
     missed: int
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         return 2 * self.matched / max(2 * self.matched + self.false + self.missed, 1)
 
 
@@ -50,6 +53,40 @@ def score_blinks(
         else:
             false += first > _EDGE_FRAMES and last < frames - 1 - _EDGE_FRAMES
     return BlinkScore(len(truth) - len(unmatched), false, len(unmatched))
+
+
+def best_threshold(values: Array, is_true: Array) -> tuple[float, float]:
+    """The best balanced accuracy of `values >= threshold`, and that threshold."""
+    thresholds = np.append(np.unique(values[np.isfinite(values)]), np.inf)
+    missed, rejected = (
+        np.searchsorted(np.sort(part), thresholds) / len(part)
+        for part in (values[is_true], values[~is_true])
+    )
+    accuracies = (1 - missed + rejected) / 2
+    return float(accuracies.max()), float(thresholds[accuracies.argmax()])
+
+
+class GazeScore(NamedTuple):
+    """Each person's mean is taken off first. The slope is of measured against true pitch."""
+
+    answered: float
+    yaw_error_deg: float
+    pitch_error_deg: float
+    pitch_slope: float
+
+
+def score_gaze(found: Array, truth: Array, people: Array) -> GazeScore:
+    """Both arrays are (picture, yaw then pitch), and a miss is NaN."""
+    answered = np.isfinite(found[:, 0])
+    if not answered.any():
+        return GazeScore(0.0, np.nan, np.nan, np.nan)
+    found, truth, people = found[answered], truth[answered], people[answered]
+    for person in np.unique(people):
+        for angles in (found, truth):
+            angles[people == person] -= angles[people == person].mean(axis=0)
+    slope = found[:, 1] @ truth[:, 1] / (truth[:, 1] @ truth[:, 1] or np.nan)
+    yaw_deg, pitch_deg = abs(found - truth).mean(axis=0).tolist()
+    return GazeScore(float(answered.mean()), yaw_deg, pitch_deg, float(slope))
 
 
 def confusion(truth: Sequence[str], answers: Sequence[str], classes: Sequence[str]) -> Array:

@@ -1,1 +1,1 @@
-"""Following one person from frame to frame."""
+"""Following every face from frame to frame, and choosing the subject among them."""

@@ -1,9 +1,10 @@
 """Steadying what is reported. What is fed back to the tracker stays raw."""
 
+# Long enough to average ten frames of noise, and too short to see as a lag.
 _LAG_AT_REST_S = 0.3
 
 
-class Steady:
+class AdaptiveLowPass:
     """A low-pass filter that lets go as the error grows, so that a jump is followed at once."""
 
     __slots__ = ("_value",)

@@ -1,39 +1,75 @@
-"""`detect`: the eyes in one picture."""
+"""`detect` and `detect_all`: the eyes in one picture."""
 
 import math
+from dataclasses import replace
 
 from livetrack.config import Config
-from livetrack.detection.matcher import Match
-from livetrack.detection.reader import Look
-from livetrack.engine import engine_for, logit_of
+from livetrack.detection.faces import distinct, is_new_face, search_region
+from livetrack.detection.matcher import Match, whole
+from livetrack.engine import Engine, engine_for
 from livetrack.images import Array, checked
+from livetrack.network import logit_of
 from livetrack.results import Result
 from livetrack.threads import on_one_thread
-from livetrack.tracking.follower import is_plausible
-from livetrack.tracking.lookout import search_in, thumbnail, whole, why_no_face
-from livetrack.tracking.subject import Subject
+from livetrack.tracking.person import Person
+from livetrack.tracking.subject import is_in_seat
+from livetrack.tracking.thumbnails import thumbnail, why_no_face
+
+_DEFAULTS = Config()
 
 
-def find_eyes(image: Array, config: Config) -> tuple[Match, Look] | None:
-    engine, least_px = engine_for(config), config.detection.min_eye_distance_px
-    least_logit = logit_of(config.detection.find_confidence)
+def _find(image: Array, config: Config, engine: Engine, everyone: bool) -> list[Match]:
+    """The faces, the largest first. For the subject alone, smaller ones are not sought."""
+    least_px, least_logit = (
+        config.detection.min_eye_distance_px,
+        logit_of(config.detection.find_confidence),
+    )
+    found: list[Match] = []
     for mirrored in (False, True):
-        match = search_in(engine.matcher, image, whole(image), (least_px, math.inf), mirrored)
-        if (
-            match
-            and match.look
-            and match.logit >= least_logit
-            and is_plausible(match, image, least_px)
+        known = [match.location.axes() for match in found]
+        sizes_px = (least_px, math.inf)
+        for matches in search_region(
+            engine.matcher, image, whole(image), sizes_px, known, mirrored
         ):
-            return match, engine.reader.refine(image, match.look)
-    return None
+            found += [one for one in matches if is_new_face(one, image, least_logit, least_px)]
+            if not everyone and any(_is_seated(one, image, config) for one in found):
+                return distinct(found)
+    return distinct(found)
+
+
+def _is_seated(match: Match, image: Array, config: Config) -> bool:
+    return is_in_seat(match.location.middle, config.tracking.seat, image)
+
+
+def _report(image: Array, match: Match, number: int, config: Config, engine: Engine) -> Result:
+    person = Person(config, engine)
+    person.number = number
+    return person.report(image, engine.measurer.refine(image, match), whole(image), 0.0, 0.0)
 
 
 @on_one_thread
 def detect(image: Array, config: Config | None = None) -> Result:
-    """The eyes of the largest clear face in a uint8 picture, BGR or grey."""
-    image, config = checked(image), config or Config()
-    found = find_eyes(image, config)
-    if found is None:
-        return Result(0.0, False, why_no_face(thumbnail(image)), region=whole(image))
-    return Subject(1, config, engine_for(config)).report(image, *found, whole(image), 0.0, 0.0)
+    """The eyes of the largest clear face in a uint8 picture, BGR or grey.
+
+    With `tracking.seat` it is the largest in that seat. `tracking.max_faces` fills `others`.
+    """
+    image, config = checked(image), config or _DEFAULTS
+    engine, most_others = engine_for(config), config.tracking.max_faces - 1
+    matches = _find(image, config, engine, most_others > 0)
+    subject = next((match for match in matches if _is_seated(match, image, config)), None)
+    if subject:
+        result = _report(image, subject, 1, config, engine)
+    else:
+        result = Result(0.0, False, why_no_face(thumbnail(image)), region=whole(image))
+    rest = [match for match in matches if match is not subject][:most_others]
+    others = [_report(image, one, number, config, engine) for number, one in enumerate(rest, 2)]
+    return replace(result, others=tuple(others)) if others else result
+
+
+@on_one_thread
+def detect_all(image: Array, config: Config | None = None) -> list[Result]:
+    """A `Result` for each face in a uint8 picture, the largest first."""
+    image, config = checked(image), config or _DEFAULTS
+    engine = engine_for(config)
+    matches = _find(image, config, engine, True)
+    return [_report(image, one, number, config, engine) for number, one in enumerate(matches, 1)]

@@ -1,141 +1,120 @@
-"""Turning looks at one person into their eyes, head and gaze."""
+"""Which of the tracks is the subject."""
 
-import cmath
-import math
+import logging
+from collections.abc import Sequence
 
-from livetrack.config import Config
-from livetrack.detection.matcher import Match
-from livetrack.detection.reader import EyeReading, Look
-from livetrack.engine import Engine, confidence_of, logit_of
-from livetrack.figure.gathering import Gatherer
+from livetrack.config import Seat, TrackingConfig
 from livetrack.images import Array
-from livetrack.results import Eye, EyeState, Gaze, Head, Point, Region, Result
-from livetrack.tracking.identity import Likeness
-from livetrack.tracking.openness import OpennessScale
-from livetrack.tracking.smoothing import Steady
+from livetrack.tracking.track import Track
 
-# In eye distances: how far the iris and the middle of the corners lie before the eyeball's
-# centre, and how far above that middle the iris rests.
-_IRIS_RADIUS, _CORNER_RADIUS, _IRIS_REST = 0.16, 0.11, 0.029
-_LEAST_OPENNESS_FOR_GAZE = 0.3
-_POINT_NOISE, _FORWARD_NOISE = 0.016, 0.06
-_CLEAR_VIEW_DEG = 25.0
-_LEARN_WITHIN_DEG = 37.0
-_HIDDEN_LOGIT = -3.0
-_LONGEST_LESSON_S = 0.2
+_log = logging.getLogger("livetrack")
 
-
-def _asin_deg(sine: float) -> float:
-    return math.degrees(math.asin(min(max(sine, -1.0), 1.0)))
+_HALVES = {"auto": (0, 0, 1, 1), "left": (0, 0, 0.5, 1), "right": (0.5, 0, 0.5, 1)}
+# Adults' eye distances differ by less than this, so it takes a nearer seat to be clearly larger.
+_CLEARLY_LARGER = 1.2
+# A false find, or a face that only passes, does not last this long.
+_PROBATION_S = 0.4
+# Someone who leans in and is gone this soon gives the role back to one who had it twice as long.
+_LONGEST_VISIT_S = 3.0
+# Behind sunglasses, a newcomer must be this surely a face (99.9%).
+_SURE_LOGIT = 7.0
+# In the subject's place is within this many eye distances of it, and this factor of its size.
+_PLACE_WITHIN, _PLACE_SIZE_RATIO = 1.0, 1.35
 
 
-def angles_deg(forward: complex) -> tuple[float, float]:
-    """Yaw and pitch of a unit vector that points out of the image, given its x and y."""
-    level = math.sqrt(max(1 - forward.imag**2, 1e-6))
-    return _asin_deg(forward.real / level), _asin_deg(-forward.imag)
+def is_in_seat(point: complex, seat: Seat, image: Array) -> bool:
+    """Whether a point of the image lies in the seat. `auto` is the whole image."""
+    x, y, width, height = _HALVES[seat] if isinstance(seat, str) else seat
+    across, down = (point.real + 0.5) / image.shape[1], (point.imag + 0.5) / image.shape[0]
+    return seat == "auto" or (x <= across <= x + width and y <= down <= y + height)
 
 
-class _EyeWatch:
-    def __init__(self, config: Config) -> None:
-        self.scale = OpennessScale(config.eyes)
-        self.iris, self.middle, self.span = Steady(), Steady(), Steady()
+class SubjectPolicy:
+    """The subject keeps the role, in view or not, until another face has a claim that lasts."""
 
-
-class Subject:
-    """All that is learned about one person. A new person gets a new one."""
-
-    def __init__(self, number: int, config: Config, engine: Engine) -> None:
-        self.number = number
-        self.likeness = Likeness()
-        self.figure = Gatherer(config.figure, engine.figure)
+    def __init__(self, config: TrackingConfig) -> None:
         self._config = config
-        self._right, self._left = _EyeWatch(config), _EyeWatch(config)
-        self._forward = Steady()
-        self._visible_logit = logit_of(config.eyes.min_visibility)
+        self.subject: Track | None = None
+        self._is_users_choice = self._has_told = False
+        self._bystanders: set[Track] = set()
+        self._claims_since_s: dict[Track, float] = {}
+        self._ousted: Track | None = None
+        self._chosen_s = self._visit_s = 0.0
 
-    def in_clear_view(self, look: Look) -> bool:
-        """Facing the camera, with both eyes visible and open."""
-        right, left = look.right, look.left
-        return (
-            abs(look.face.forward) < math.sin(math.radians(_CLEAR_VIEW_DEG))
-            and min(right.visible_logit, left.visible_logit) > self._visible_logit
-            and max(right.shut_logit, left.shut_logit) < -2
+    def choose(self, tracks: Sequence[Track], image: Array, now_s: float) -> Track | None:
+        """The subject, which may be out of view."""
+        subject = self.subject
+        others = [track for track in tracks if track.is_visible and track is not subject]
+        if subject and subject.is_visible:
+            self._bystanders = {one for one in tracks if one in self._bystanders}.union(others)
+            if others and not self._has_told:
+                self._tell(subject, others, image, now_s)
+        claims = [track for track in others if self._has_claim(track, image, now_s)]
+        self._claims_since_s = {track: self._claims_since_s.get(track, now_s) for track in claims}
+        lasting = [
+            track
+            for track, since_s in self._claims_since_s.items()
+            if track.seen_s == now_s and (subject is None or now_s - since_s >= _PROBATION_S)
+        ]
+        if lasting:
+            self._hand_over(max(lasting, key=lambda track: track.typical_size_px), False)
+        return self.subject
+
+    def _has_claim(self, track: Track, image: Array, now_s: float) -> bool:
+        subject, location = self.subject, track.match.location
+        if not self.is_seated(location.middle, image):
+            return False
+        if subject is None or track.person is subject.person:
+            return True
+        if not self._is_users_choice:
+            is_larger = track.typical_size_px > _CLEARLY_LARGER * subject.typical_size_px
+            if is_larger and (track.match.shows_an_eye or track.match.logit > _SURE_LOGIT):
+                return True
+            if not self.is_seated(subject.typical_place, image):
+                return True
+        if subject.is_visible:
+            return False
+        if track is self._ousted and subject.seen_s - self._chosen_s < self._visit_s:
+            return True
+        ratio = location.size_px / subject.typical_size_px
+        in_place = (
+            abs(location.middle - subject.typical_place) < _PLACE_WITHIN * subject.typical_size_px
         )
+        if in_place and 1 / _PLACE_SIZE_RATIO < ratio < _PLACE_SIZE_RATIO:
+            return True
+        waited = now_s - subject.seen_s > self._config.wait_for_subject_s
+        return waited and track not in self._bystanders
 
-    def report(
-        self, image: Array, match: Match, look: Look, region: Region, time_s: float, step_s: float
-    ) -> Result:
-        """`step_s` is the time since this person was last seen, and 0 in a still picture."""
-        axis = look.guess.left - look.guess.right
-        forward = look.face.forward
-        if self._config.tracking.smoothing:
-            forward = self._forward(forward, _FORWARD_NOISE, step_s)
-        yaw_deg, pitch_deg = angles_deg(forward)
-        if self.in_clear_view(look):
-            self.figure.add(image, look.right, look.left, step_s)
-        pair = look.pair
-        noise_px = _POINT_NOISE * abs(axis)
-        # Turning towards the image's right takes the person's left eye out of sight.
-        right = self._eye(
-            self._right, look.right, pair.right, -yaw_deg, pitch_deg, noise_px, step_s
+    def is_seated(self, point: complex, image: Array) -> bool:
+        """Whether a face at this point may be the subject."""
+        return is_in_seat(point, self._config.seat, image)
+
+    def next_face(self, tracks: Sequence[Track]) -> None:
+        """The user's choice: the next face from left to right. No size or seat overrules it."""
+        visible = sorted(
+            (track for track in tracks if track.is_visible),
+            key=lambda track: track.match.location.middle.real,
         )
-        left = self._eye(self._left, look.left, pair.left, yaw_deg, pitch_deg, noise_px, step_s)
-        eye_line = complex(
-            left.inner.x + left.outer.x - right.inner.x - right.outer.x,
-            left.inner.y + left.outer.y - right.inner.y - right.outer.y,
-        )
-        head = Head(yaw_deg, pitch_deg, math.degrees(cmath.phase(eye_line)))
-        gaze = _gaze((right, left), forward, axis)
-        confidence = confidence_of(match.logit)
-        return Result(time_s, True, None, confidence, self.number, left, right, head, gaze, region)
+        if visible:
+            after = visible.index(self.subject) + 1 if self.subject in visible else 0
+            self._hand_over(visible[after % len(visible)], True)
 
-    def _eye(
-        self,
-        watch: _EyeWatch,
-        reading: EyeReading,
-        middle: complex,
-        turned_away_deg: float,
-        pitch_deg: float,
-        noise_px: float,
-        step_s: float,
-    ) -> Eye:
-        limits = self._config.eyes
-        openness, state = None, EyeState.UNKNOWN
-        if (
-            reading.visible_logit > self._visible_logit
-            and -limits.max_yaw_deg < turned_away_deg < limits.far_eye_yaw_deg
-            and abs(pitch_deg) < limits.max_pitch_deg
-        ):
-            if abs(turned_away_deg) < _LEARN_WITHIN_DEG and abs(pitch_deg) < _LEARN_WITHIN_DEG:
-                watch.scale.learn(reading.gap, reading.shut_logit, min(step_s, _LONGEST_LESSON_S))
-            openness, state = watch.scale.read(reading.gap)
-        # A hidden eye has no iris to find: it is placed where the face says it must be.
-        iris = reading.iris if reading.visible_logit > _HIDDEN_LOGIT else middle
-        span = (reading.outer - reading.inner) / 2
-        if self._config.tracking.smoothing:
-            iris = watch.iris(iris, noise_px, step_s)
-            middle = watch.middle(middle, noise_px, step_s)
-            span = watch.span(span, noise_px, step_s)
-        inner, outer = middle - span, middle + span
-        inner_at, outer_at = Point(inner.real, inner.imag), Point(outer.real, outer.imag)
-        if openness is None:
-            return Eye(iris.real, iris.imag, inner_at, outer_at, None, state)
-        classes = self.figure.right if watch is self._right else self.figure.left
-        return Eye(iris.real, iris.imag, inner_at, outer_at, openness, state, *classes)
+    def _hand_over(self, track: Track, is_users_choice: bool) -> None:
+        if self.subject and self.subject.is_visible:
+            self._bystanders.add(self.subject)
+        self._ousted = None if is_users_choice else self.subject
+        self._visit_s = min((track.seen_s - self._chosen_s) / 2, _LONGEST_VISIT_S)
+        self._chosen_s = track.seen_s
+        self.subject, self._is_users_choice = track, is_users_choice
+        self._claims_since_s = {}
 
-
-def _gaze(eyes: tuple[Eye, Eye], forward: complex, axis: complex) -> Gaze | None:
-    """From where each open eye's iris lies between its corners."""
-    total, count = 0j, 0
-    for eye in eyes:
-        if eye.state is EyeState.OPEN and (eye.openness or 0) > _LEAST_OPENNESS_FOR_GAZE:
-            inner, outer = eye.inner, eye.outer
-            total += complex(eye.x - (inner.x + outer.x) / 2, eye.y - (inner.y + outer.y) / 2)
-            count += 1
-    if not count:
-        return None
-    distance_px = abs(axis)
-    foreshortening = math.sqrt(max(1 - forward.real**2, 0.1))
-    offset = total / count * foreshortening / distance_px
-    offset += 1j * _IRIS_REST * axis / distance_px
-    return Gaze(*angles_deg((offset + _CORNER_RADIUS * forward) / _IRIS_RADIUS))
+    def _tell(self, subject: Track, others: Sequence[Track], image: Array, now_s: float) -> None:
+        lasting = any(now_s - track.appeared_s > 2 * _PROBATION_S for track in others)
+        if lasting and self._config.seat == "auto" and not self._claims_since_s:
+            self._has_told = True
+            side = "left" if is_in_seat(subject.typical_place, "left", image) else "right"
+            _log.warning(
+                "more than one face is in view; following the one in the %s half of the camera's "
+                "image. Choose with --seat (tracking.seat), or with Tab in the window",
+                side,
+            )

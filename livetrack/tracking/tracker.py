@@ -1,79 +1,223 @@
 """The `Tracker`: frames in, results out. It touches no clock, camera, file or window."""
 
+import logging
 import math
-from numbers import Real
+from dataclasses import replace
+from functools import partial
 
+from livetrack.clock import Clock
 from livetrack.config import Config
-from livetrack.detection.reader import Look
+from livetrack.detection.faces import distinct, is_accepted, is_new_face, search_region
+from livetrack.detection.matcher import Match, region_around, whole
 from livetrack.engine import engine_for
-from livetrack.errors import ImageError
 from livetrack.images import Array, checked
-from livetrack.results import Reason, Result
+from livetrack.network import logit_of
+from livetrack.results import Reason, Region, Result
 from livetrack.threads import on_one_thread
-from livetrack.tracking.follower import Follower
-from livetrack.tracking.subject import Subject
+from livetrack.tracking.roster import Roster
+from livetrack.tracking.subject import SubjectPolicy
+from livetrack.tracking.sweep import Piece, Sweep
+from livetrack.tracking.thumbnails import correlation, part_of, thumbnail
+from livetrack.tracking.track import BRIEF_LOSS_S, Track
 
+_log = logging.getLogger("livetrack")
+
+# Motion is still predicted when the caller's time stands still.
 _USUAL_STEP_S = 1 / 30
-_LIKENESS_INTERVAL_S = 0.1
+# In eye distances to each side: the region that is surveyed, and that searched after a miss.
+_NEAR_REACH, _WIDE_REACH, _WIDE_SIZE_RATIO = 1.15, 3.0, 1.4
+# Faces that are not reported are followed this often. A lost subject's place is tried this often,
+# since the search passes over profiles.
+_UNREPORTED_INTERVAL_S, _LOST_INTERVAL_S = 0.24, 0.19
+# A track that never again looks as good as a new find is probably on the wrong thing.
+_LONGEST_DOUBT_S = 1.5
 # A face lost while pointing this far from the camera (the sine of 40 degrees) has turned away.
 _TURNED_AWAY = 0.64
-_LOSS_S = 0.3
-_ALIGNED_WITHIN = 0.025
+# Correlations of thumbnails over which a head was there before, and the whole scene is the same.
+_SAME_HEAD_ABOVE, _SAME_SCENE_ABOVE = 0.5, 0.8
+_BACK_SEAT_SIZE = 0.65
 
 
 class Tracker:
-    """Follows one person's eyes through a sequence of frames."""
+    """Follows every face through a sequence of frames, and reports the subject's eyes."""
 
     def __init__(self, config: Config | None = None) -> None:
-        self._config = config or Config()
-        self._engine = engine_for(self._config)
+        self._config = config = config or Config()
+        self._engine = engine_for(config)
+        self._find_logit = logit_of(config.detection.find_confidence)
+        self._keep_logit = logit_of(config.detection.keep_confidence)
+        self._least_px = config.detection.min_eye_distance_px
         self.reset()
 
     def reset(self) -> None:
-        """Forgets the person and the time, as for a new video."""
-        self._follower = Follower(self._config, self._engine.matcher)
-        self._subject = Subject(1, self._config, self._engine)
-        self._time_s = math.inf
-        self._clock_s = 0.0
-        self._compared_s = -math.inf
-        self._was_lost = self._turned_away = False
+        """Forgets the people and the time, as for a new video."""
+        self._roster, self._sweep = Roster(self._config, self._engine), Sweep(self._config)
+        self._policy, self._clock = SubjectPolicy(self._config.tracking), Clock()
+        self._now_s = 0.0
+        self._reported: list[Track] = []
+        self._wants_next_face = self._has_warned = False
+
+    def next_face(self) -> None:
+        """From the next frame on, the subject is the next face in view, from left to right."""
+        self._wants_next_face = True
+
+    @property
+    def matches(self) -> list[Match]:
+        """What the faces of the last result were measured from, with their terrain and pits."""
+        return [track.match for track in self._reported if track.seen_s == self._now_s]
 
     @on_one_thread
     def update(self, image: Array | None, time_s: float) -> Result:
         """`image` is uint8, BGR or grey; None stands for a moment without a picture."""
-        if not isinstance(time_s, float | Real) or not math.isfinite(time_s):
-            raise ImageError(f"time_s must be a finite number of seconds, not {time_s!r}")
         image = None if image is None else checked(image)
-        time_s = float(time_s)
-        # The tracker's own clock always advances, even when the source's repeats or goes back.
-        step_s = time_s - self._time_s
-        self._clock_s += step_s if step_s > 1e-6 else _USUAL_STEP_S
-        self._time_s = time_s
+        step_s = self._advance(time_s)
+        time_s, now_s, roster, policy = float(time_s), self._now_s, self._roster, self._policy
         if image is None:
             return Result(time_s, False, Reason.NO_SIGNAL)
 
-        follower = self._follower
-        unseen_s = self._clock_s - follower.seen_s
-        match = follower.update(image, self._clock_s)
-        if match is None:
-            turned = self._turned_away and follower.reason is Reason.NO_FACE
-            turned &= unseen_s < self._config.tracking.wait_for_subject_s
-            reason = Reason.TURNED_AWAY if turned else follower.reason
-            return Result(time_s, False, reason, region=follower.region)
-        look = match.look
-        assert look
-        assert follower.region
-        self._turned_away = abs(look.face.forward) > _TURNED_AWAY
-        self._was_lost |= unseen_s > _LOSS_S
-        if self._clock_s - self._compared_s > _LIKENESS_INTERVAL_S:
-            self._check_person(look)
-        return self._subject.report(image, match, look, follower.region, time_s, min(unseen_s, 1.0))
+        # Predict and match.
+        missed = [track for track in self._due() if not self._follow(image, track)]
+        if len(roster.tracks) > 1:
+            roster.part_overlaps(policy.subject, now_s)
+        # Search, and associate what is new.
+        pieces = self._pieces(image, missed, step_s)
+        if pieces and (found := self._search(image, pieces)):
+            roster.associate(image, found, now_s, partial(self._presumed_subject, image))
+        # Choose.
+        if self._wants_next_face:
+            self._wants_next_face = False
+            policy.next_face(roster.tracks)
+        subject = policy.choose(roster.tracks, image, now_s)
+        others = [track for track in roster.tracks if track.is_visible and track is not subject]
+        others.sort(key=lambda track: (track not in self._reported, -track.typical_size_px))
+        del others[self._config.tracking.max_faces - 1 :]
+        self._reported = [subject, *others] if subject else others
+        # Report.
+        searched = _bounds([piece.region for piece in pieces])
+        if subject and subject.is_visible:
+            result = self._report(image, subject, time_s, searched)
+        else:
+            result = Result(time_s, False, self._why_not_found(), region=searched)
+        if others:
+            seen = [
+                self._report(image, one, time_s, searched) for one in others if one.seen_s == now_s
+            ]
+            result = replace(result, others=tuple(sorted(seen, key=lambda one: one.subject or 0)))
+        return result
 
-    def _check_person(self, look: Look) -> None:
-        # A signature is only as good as the alignment of the patch that it is taken from.
-        if look.guess.error(look.pair) > _ALIGNED_WITHIN or not self._subject.in_clear_view(look):
-            return
-        signature, since_s = self._engine.signer(look), self._clock_s - self._compared_s
-        if self._subject.likeness.is_other(signature, since_s, self._was_lost):
-            self._subject = Subject(self._subject.number + 1, self._config, self._engine)
-        self._compared_s, self._was_lost = self._clock_s, False
+    def _advance(self, time_s: float) -> float:
+        """Moves the tracker's own time on, and gives the step."""
+        before_s = self._clock.now_s
+        step_s = self._clock.advance(time_s) - before_s
+        if not 1e-6 < step_s < 1.0:
+            if not self._has_warned and (fault := self._clock.fault):
+                self._has_warned = True
+                _log.warning("%s", fault)
+            step_s = step_s if 1e-6 < step_s < math.inf else _USUAL_STEP_S
+        self._now_s += step_s
+        return step_s
+
+    def _due(self) -> list[Track]:
+        """The tracks to follow on this frame."""
+        due, now_s = [], self._now_s
+        for track in self._roster.tracks:
+            unseen_s, untried_s = now_s - track.seen_s, now_s - track.tried_s
+            if track in self._reported:
+                waited_for = unseen_s < self._config.tracking.wait_for_subject_s
+                is_due = track.is_visible or unseen_s < BRIEF_LOSS_S
+                is_due |= waited_for and untried_s > _LOST_INTERVAL_S
+            elif track.is_visible:
+                is_due = untried_s > _UNREPORTED_INTERVAL_S or self._wants_next_face
+            else:
+                is_due = unseen_s < _UNREPORTED_INTERVAL_S + BRIEF_LOSS_S
+            if is_due:
+                due.append(track)
+        return due
+
+    def _follow(self, image: Array, track: Track) -> bool:
+        """Matches a track where it is predicted. False if that loses it."""
+        now_s, was_visible = self._now_s, track.is_visible
+        predicted = track.predict(now_s)
+        may_carry = was_visible and track.may_carry(predicted, now_s)
+        match = self._engine.matcher.follow(image, predicted, track.match, may_carry)
+        trusted = was_visible or now_s - track.seen_s < BRIEF_LOSS_S
+        trusted &= now_s - track.sure_s < _LONGEST_DOUBT_S
+        least_logit = self._keep_logit if trusted else self._find_logit
+        if match and is_accepted(match, image, least_logit, self._least_px) and track.fits(match):
+            track.hit(match, now_s, match.logit >= self._find_logit)
+            return True
+        track.miss(now_s)
+        return not was_visible
+
+    def _pieces(self, image: Array, missed: list[Track], step_s: float) -> list[Piece]:
+        """Where to search: around the faces just lost, and wherever the sweep has got to."""
+        subject, pieces = self._policy.subject, []
+        for track in missed:
+            axes, size_px = track.match.location.axes(), track.match.location.size_px
+            sizes_px = size_px / _WIDE_SIZE_RATIO, size_px * _WIDE_SIZE_RATIO
+            pieces.append(Piece(region_around(axes, _WIDE_REACH, image), sizes_px, searches=1))
+        if subject and subject.is_visible:
+            return pieces or self._sweep.beside(image, self._now_s, subject.match.location.axes())
+        return pieces + self._sweep.without_subject(image, self._now_s, step_s, bool(pieces))
+
+    def _search(self, image: Array, pieces: list[Piece]) -> list[Match]:
+        """The faces in the pieces that no track is on."""
+        tracked = [track.match.location.axes() for track in self._roster.tracks if track.is_visible]
+        found: list[Match] = []
+        for piece in pieces:
+            known = tracked + [match.location.axes() for match in found]
+            place = piece.region, piece.sizes_px, known, piece.mirrored
+            for matches in search_region(self._engine.matcher, image, *place):
+                found += [
+                    one
+                    for one in matches
+                    if is_new_face(one, image, self._find_logit, self._least_px)
+                ]
+        return distinct(found, tracked)
+
+    def _presumed_subject(self, image: Array, match: Match) -> Track | None:
+        """A new face stands for the lost subject, unless it seems to have been there all along."""
+        subject, before, location = self._policy.subject, self._sweep.with_subject, match.location
+        if (
+            subject is None
+            or subject.is_visible
+            or not self._policy.is_seated(location.middle, image)
+        ):
+            return None
+        if not match.shows_an_eye:
+            return None
+        if before is not None:
+            now, head = thumbnail(image), part_of(region_around(location.axes(), 1.5, image), image)
+            in_back_seat = location.size_px < _BACK_SEAT_SIZE * subject.typical_size_px
+            if correlation(before[head], now[head]) > _SAME_HEAD_ABOVE or (
+                in_back_seat and correlation(before, now) > _SAME_SCENE_ABOVE
+            ):
+                return None
+        return subject if subject in self._roster.tracks else None
+
+    def _report(self, image: Array, track: Track, time_s: float, searched: Region | None) -> Result:
+        self._roster.identify(image, track, self._now_s)
+        match = track.match
+        region = searched or whole(image)
+        if match.survey and (track.appeared_s < self._now_s or not searched):
+            region = region_around(match.survey.axes, _NEAR_REACH, image)
+        return track.person.report(image, match, region, time_s, min(track.step_s, 1.0))
+
+    def _why_not_found(self) -> Reason:
+        subject, reason = self._policy.subject, self._sweep.reason
+        if subject is None or reason is not Reason.NO_FACE:
+            return reason
+        waited_for = self._now_s - subject.seen_s < self._config.tracking.wait_for_subject_s
+        is_turned = waited_for and abs(subject.match.forward) > _TURNED_AWAY
+        return Reason.TURNED_AWAY if is_turned else reason
+
+
+def _bounds(regions: list[Region]) -> Region | None:
+    if not regions:
+        return None
+    x, y = min(one.x for one in regions), min(one.y for one in regions)
+    right, bottom = (
+        max(one.x + one.width for one in regions),
+        max(one.y + one.height for one in regions),
+    )
+    return Region(x, y, right - x, bottom - y)

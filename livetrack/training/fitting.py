@@ -1,151 +1,138 @@
-"""Everything that PyTorch fits, exported as plain arrays."""
+"""Fitting a recipe's network to its samples, with PyTorch."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 from torch import nn
 from torch.nn import functional
 from tqdm import tqdm
 
 from livetrack.detection.moments import MOMENTS_PER_CELL
-from livetrack.images import Array
+from livetrack.errors import DataError
+from livetrack.models import Arrays
+from livetrack.training.layers import Model
+from livetrack.training.recipes import Recipe
 from livetrack.training.samples import INPUT_STEP, Samples
 
-_BATCH = 512
+Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+
+_BATCH_ROWS = 1024
+# A small set is passed over more often, so that a quick try still learns something.
+_LEAST_STEPS, _LEAST_BATCHES = 150, 40
+_STEPS_BETWEEN_SAVES = 1000
 # Lengths are learned in tenths of an eye distance, which is about their spread.
 _LENGTH_UNIT = 0.1
-_MIXTURE_PARTS = ("whiten", "shift", "log_peaks")
-_MOST_MIXTURE_STEPS = 3000
+_MATRIX_RATE, _OTHER_RATE, _WEIGHT_DECAY, _MOMENTUM = 0.012, 0.004, 0.05, 0.92
+# How sharply cosines become odds, and the lead that a signature needs over other people's.
+_COSINE_SCALE, _COSINE_MARGIN = 20.0, 0.1
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """Outputs named `*_logit` are yes-or-no; the rest are lengths."""
+def _orthogonal(step: torch.Tensor) -> torch.Tensor:
+    """The nearest matrix with singular values of about one: the step of Jordan's Muon optimiser.
 
-    name: str
-    outputs: Sequence[str]
-    blocks: Array
-    codes_per_block: int
-    hidden: Sequence[int]
-    epochs: int
-    loss_weights: dict[str, float]
-    exclusive: bool = False  # Exactly one of the outputs is true.
-    learning_rate: float = 8e-3
-    weight_decay: float = 0.03
-
-
-def square_blocks(rows: int, columns: int, side: int, stride: int) -> Array:
-    """The input indices of square blocks of cells, a row for each block."""
-    index = np.arange(MOMENTS_PER_CELL * rows * columns).reshape(-1, rows, columns)
-    blocks = sliding_window_view(index, (side, side), (1, 2))[:, ::stride, ::stride]
-    return np.asarray(blocks.transpose(1, 2, 0, 3, 4).reshape(-1, MOMENTS_PER_CELL * side**2))
+    PyTorch's own Muon works in bfloat16, which is slow on most processors.
+    """
+    matrix = step.reshape(len(step), -1)
+    tall = matrix.shape[0] > matrix.shape[1]
+    matrix = (matrix.T if tall else matrix) / (matrix.norm() + 1e-9)
+    for _ in range(4):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(
+            matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
+        )
+    return (matrix.T if tall else matrix).reshape(step.shape)
 
 
-def _build(recipe: Recipe) -> nn.Sequential:
-    count, block_width = recipe.blocks.shape
-    layers = [nn.Linear(block_width, recipe.codes_per_block), nn.ReLU(True), nn.Flatten()]
-    width = count * recipe.codes_per_block
-    for size in recipe.hidden:
-        layers += [nn.Linear(width, size), nn.BatchNorm1d(size), nn.ReLU(True)]
-        width = size
-    return nn.Sequential(*layers, nn.Linear(width, len(recipe.outputs)))
+def _named_loss(recipe: Recipe, samples: Samples, units: torch.Tensor) -> Loss:
+    if missing := [name for name in recipe.outputs if name not in samples.targets]:
+        raise DataError(f"no sample has a target for the {recipe.name} network's {missing[0]}")
+    targets = torch.from_numpy(np.column_stack([samples.targets[name] for name in recipe.outputs]))
+    weights = ~targets.isnan() * torch.tensor(list(recipe.outputs.values()))
+    targets, is_logit = targets.nan_to_num() / units, units == 1
+
+    def loss(outputs: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+        wanted = targets[rows]
+        wrong = functional.binary_cross_entropy_with_logits(outputs, wanted, reduction="none")
+        off = functional.smooth_l1_loss(outputs, wanted, reduction="none", beta=0.03)
+        return (torch.where(is_logit, wrong, off) * weights[rows]).sum() / len(rows)
+
+    return loss
 
 
-def _export(model: nn.Sequential, recipe: Recipe, units: Array) -> dict[str, Array]:
-    linears: list[nn.Linear] = []
-    for layer in model:
-        if isinstance(layer, nn.Linear):
-            linears.append(layer)
-        elif isinstance(layer, nn.BatchNorm1d):
-            linears[-1] = nn.utils.fuse_linear_bn_eval(linears[-1], layer)
-    arrays = {"blocks": recipe.blocks.astype(np.int16)}
-    for index, linear in enumerate(linears):
-        scale = units if linear is linears[-1] else np.ones(1)
-        weights = linear.weight.detach().numpy() * scale[:, None]
-        arrays[f"weights{index}"] = weights.astype(np.float16)
-        arrays[f"bias{index}"] = (linear.bias.detach().numpy() * scale).astype(np.float32)
-    return arrays
+def _signature_loss(samples: Samples, model: Model) -> Loss:
+    """Each person gets a direction, and their signatures are drawn to it."""
+    numbers, indices = np.unique(samples.targets["person"], return_inverse=True)
+    people = torch.from_numpy(indices)
+    model.directions = nn.Parameter(torch.randn(len(numbers), model.last.out_features) / 30)
+
+    def loss(outputs: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+        directions = functional.normalize(model.get_parameter("directions"))
+        odds = _COSINE_SCALE * functional.normalize(outputs) @ directions.T
+        odds[torch.arange(len(rows)), people[rows]] -= _COSINE_SCALE * _COSINE_MARGIN
+        return functional.cross_entropy(odds, people[rows])
+
+    return loss
 
 
-def fit(recipe: Recipe, samples: Samples, seed: int) -> dict[str, Array]:
+def fit(recipe: Recipe, samples: Samples, seed: int, checkpoint: Path | None = None) -> Arrays:
+    """The fitted arrays. A fit that was stopped goes on from its `checkpoint`, to the same end."""
+    if len(samples.inputs) < 4:
+        raise DataError(f"too few samples for the {recipe.name} network; add faces, or --effort")
     torch.manual_seed(seed)
+    torch.set_num_threads(1)  # The result would depend on the number.
     torch.set_flush_denormal(True)
-    is_logit = np.array([name.endswith("_logit") for name in recipe.outputs])
-    units = np.where(is_logit, 1, _LENGTH_UNIT).astype(np.float32)
-    inputs = np.concatenate(samples.inputs)
-    targets = torch.from_numpy(np.concatenate(samples.targets) / units)
-    loss_weights = torch.tensor([recipe.loss_weights.get(name, 1.0) for name in recipe.outputs])
-    weights, targets = ~targets.isnan() * loss_weights, targets.nan_to_num()
-    logits = torch.from_numpy(is_logit)
-
-    model = _build(recipe)
-    batches = max(1, len(inputs) // _BATCH)
-    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=recipe.weight_decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser,
-        recipe.learning_rate,
-        total_steps=batches * recipe.epochs + 20,
-        pct_start=0.08,
-        anneal_strategy="linear",
+    units = torch.tensor(
+        [1 if name.endswith("_logit") else _LENGTH_UNIT for name in recipe.outputs]
     )
-    for _ in tqdm(range(recipe.epochs), f"fitting {recipe.name}", disable=None):
-        for rows in torch.randperm(len(inputs)).tensor_split(batches):
-            blocks = inputs[rows.numpy()].take(recipe.blocks, axis=1, mode="clip")
-            outputs = model(torch.from_numpy(blocks).float().mul_(INPUT_STEP))
-            wanted = targets[rows]
-            if recipe.exclusive:
-                loss = functional.cross_entropy(outputs, wanted, label_smoothing=0.1)
-            else:
-                wrong = functional.binary_cross_entropy_with_logits(
-                    outputs, wanted, reduction="none"
-                )
-                off = functional.smooth_l1_loss(outputs, wanted, reduction="none", beta=0.03)
-                loss = (torch.where(logits, wrong, off) * weights[rows]).sum() / len(rows)
-            optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            optimiser.step()
-            schedule.step()
-    torch.set_flush_denormal(False)
-    return _export(model.eval(), recipe, units)
+    model = Model(recipe).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    loss = (
+        _signature_loss(samples, model)
+        if recipe.is_signature
+        else _named_loss(recipe, samples, units)
+    )
+    matrices = [
+        one for part in (model.shared, model.dense) for one in part.parameters() if one.ndim > 1
+    ]
+    others = [one for one in model.parameters() if all(one is not matrix for matrix in matrices)]
+    optimiser = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    momenta = [torch.zeros_like(matrix) for matrix in matrices]
 
+    together = 2 if recipe.paired_width else 1
+    count = len(samples.inputs) // together
+    size = min(_BATCH_ROWS // together, max(count // _LEAST_BATCHES, 32))
+    steps = max(math.ceil(recipe.epochs * count / size), _LEAST_STEPS)
+    order = torch.cat([torch.randperm(count) for _ in range(math.ceil(steps * size / count))])
+    start = 0
+    if checkpoint and checkpoint.exists():
+        start, model_state, optimiser_state, momenta = torch.load(checkpoint)
+        model.load_state_dict(model_state)
+        optimiser.load_state_dict(optimiser_state)
 
-def sharpen_mixtures(
-    arrays: dict[str, Array], vectors: dict[str, Array], temperature: float
-) -> dict[str, Array]:
-    """Moves each class's Gaussians to tell the classes apart, rather than to cover their own."""
-    torch.manual_seed(0)
-    inputs = torch.from_numpy(np.concatenate(list(vectors.values())))
-    counts = torch.tensor([len(rows) for rows in vectors.values()])
-    labels = torch.repeat_interleave(counts)
-    mean, spread = inputs.mean(0), inputs.std(0) + 1e-6
-    inputs = (inputs - mean) / spread
-    mixtures = []
-    for name in vectors:
-        whiten, shift, peaks = (torch.tensor(arrays[f"{name}_{part}"]) for part in _MIXTURE_PARTS)
-        standardised = (whiten * spread[:, None], shift - mean @ whiten, peaks)
-        mixtures.append([part.requires_grad_() for part in standardised])
-    steps = min(_MOST_MIXTURE_STEPS, len(inputs) // 20 + 1)
-    optimiser = torch.optim.Adam([part for mixture in mixtures for part in mixture], 5e-3)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
-    for rows in torch.multinomial(counts[labels] ** -0.5, steps * _BATCH, True).view(steps, -1):
-        densities = [
-            (
-                peaks
-                - (inputs[rows] @ whiten - shift).view(_BATCH, len(peaks), -1).square().sum(2) / 2
-            ).amax(1)
-            for whiten, shift, peaks in mixtures
-        ]
-        optimiser.zero_grad()
-        logits = temperature * torch.stack(densities, 1)
-        torch.autograd.backward(functional.cross_entropy(logits, labels[rows]))
+    shape = (MOMENTS_PER_CELL, recipe.patch.cell_rows, recipe.patch.cell_columns)
+    inputs = torch.from_numpy(samples.inputs).view(-1, *shape)
+    for step in tqdm(range(start, steps), f"fitting {recipe.name}", disable=None, leave=False):
+        picked = order[step * size : (step + 1) * size, None]
+        rows = (picked * together + torch.arange(together)).flatten()
+        moments = inputs[rows].contiguous(memory_format=torch.channels_last).float()
+        model.zero_grad()
+        torch.autograd.backward(loss(model(moments.mul_(INPUT_STEP)), rows))
+        pace = min((step + 1) / (0.02 * steps), (steps - step) / (0.8 * steps), 1)
+        optimiser.param_groups[0]["lr"] = _OTHER_RATE * pace
         optimiser.step()
-        schedule.step()
-    sharpened = {}
-    for name, (whiten, shift, peaks) in zip(vectors, mixtures, strict=True):
-        raw = whiten / spread[:, None]
-        for part, values in zip(_MIXTURE_PARTS, (raw, shift + mean @ raw, peaks), strict=True):
-            sharpened[f"{name}_{part}"] = values.detach().numpy()
-    return sharpened
+        with torch.no_grad():
+            for matrix, momentum in zip(matrices, momenta, strict=True):
+                momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
+                matrix.mul_(1 - _MATRIX_RATE * pace * _WEIGHT_DECAY)
+                matrix.sub_(
+                    _orthogonal(matrix.grad.lerp(momentum, _MOMENTUM)), alpha=_MATRIX_RATE * pace
+                )
+        if checkpoint and ((step + 1) % _STEPS_BETWEEN_SAVES == 0 or step + 1 == steps):
+            state = (step + 1, model.state_dict(), optimiser.state_dict(), momenta)
+            torch.save(state, unfinished := checkpoint.with_suffix(".part"))
+            unfinished.replace(checkpoint)
+    torch.set_flush_denormal(False)
+    arrays: Arrays = model.export(units.numpy())
+    return arrays

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,12 +10,13 @@ from numpy.random import Generator
 
 from livetrack.config import DetectionConfig
 from livetrack.detection.descriptors import mirrored
-from livetrack.detection.label_matcher import CLASSES, Descriptor, LabelMatcher, candidates
+from livetrack.detection.label_matcher import CLASSES, Descriptor, LabelClassifier, candidates
 from livetrack.detection.patches import Pair
-from livetrack.engine import logit_of
 from livetrack.images import Array, grey, read_picture
-from livetrack.training.cells import Arrays, Material, face_jobs, scenes_of
-from livetrack.training.portraits import IRISES
+from livetrack.models import Arrays
+from livetrack.network import logit_of
+from livetrack.training.faces import IRISES
+from livetrack.training.material import Material
 from livetrack.training.scenery import log_uniform, photograph
 from livetrack.training.workers import run_jobs
 
@@ -42,13 +43,13 @@ def _pictures(material: Material, random: Generator) -> Iterator[tuple[Array, Pa
         irises = Pair(*(complex(*face.mesh[iris, :2]) for iris in IRISES))
         picture = grey(read_picture(face.path)).astype(np.float32)
         yield photograph(picture, irises.distance_px, 0.0, random)[0], irises
-    for scene in scenes_of(material, 0.5, random):
+    for _, scene in material.scenes(0.5, random):
         if all(eye.visible for eye in scene.eyes) and abs(scene.forward) < 0.5:
             yield scene.image, Pair(scene.eyes[0].iris, scene.eyes[1].iris)
 
 
 def draw_patches(
-    matcher: LabelMatcher | None, material: Material, random: Generator
+    matcher: LabelClassifier | None, material: Material, random: Generator
 ) -> tuple[Array, Array]:
     """Patches of true pairs, and of other pits: any, or those that the matcher likes best."""
     eyes, others = [], []
@@ -85,7 +86,7 @@ def _fit_mixture(name: str, vectors: Array, components: int) -> Arrays:
 
 
 def _fit(method: Method, eyes: Array, others: Array) -> Arrays:
-    from livetrack.training.fitting import sharpen_mixtures  # Workers need not load PyTorch.
+    from livetrack.training.mixtures import sharpen_mixtures  # Workers need not load PyTorch.
 
     arrays = {"calibration": np.array([_LOGIT_PER_LOG_RATIO, 0.0])}
     eyes = np.concatenate((eyes, mirrored(eyes[::-1])), axis=1)
@@ -97,20 +98,23 @@ def _fit(method: Method, eyes: Array, others: Array) -> Arrays:
         arrays |= sharpen_mixtures(
             arrays, dict(zip(CLASSES, vectors, strict=True)), _LOGIT_PER_LOG_RATIO
         )
-    logits = LabelMatcher(method.descriptor, arrays).logits(eyes)
+    logits = LabelClassifier(method.descriptor, arrays).logits(eyes)
     least_accepted = np.quantile(logits, 1 - _SHARE_OF_EYES_ACCEPTED)
     arrays["calibration"][1] = logit_of(DetectionConfig().find_confidence) - least_accepted
     return arrays
 
 
 def train_label_matcher(method: Method, material: Material, random: Generator) -> Arrays:
+    """Labels are not made for turned heads, so only the others are learned from."""
+    frontal = [face for face in material.faces if not face.doubtful and abs(face.yaw_deg) < 30]
+    material = replace(material, faces=frontal)
     matcher, arrays = None, {}
     drawn: list[tuple[Array, Array]] = []
     for _ in range(1 + method.hard_rounds):
         drawn += run_jobs(
-            "drawing patches", partial(draw_patches, matcher), face_jobs(material, 40), random
+            "drawing patches", partial(draw_patches, matcher), material.in_jobs(40), random
         )
         eyes, others = zip(*drawn, strict=True)
         arrays = _fit(method, np.concatenate(eyes, axis=1), np.concatenate(others))
-        matcher = LabelMatcher(method.descriptor, arrays)
+        matcher = LabelClassifier(method.descriptor, arrays)
     return arrays

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -34,7 +35,7 @@ def move_lids(
     opening = lower - upper
     arch = opening / max(float(opening.max()), 1e-3)
     # The lower lid rises in a squint or a smile, and sinks with a look down.
-    rise = max(closing, 0) * (random.uniform(0.3, 0.7) if random.random() < 0.2 else 0)
+    rise = max(closing, 0) * (random.uniform(0.3, 0.7) if random.random() < 0.3 else 0)
     rise = 0 if glance.imag > 0 else rise + max(closing, 0) * random.uniform(-0.1, 0.25)
     new_lower = lower - rise * opening + 0.5 * glance.imag * unit_px * arch
     new_upper = new_lower - (1 - closing) * opening
@@ -62,12 +63,30 @@ def move_lids(
     drawn *= 1 - lashes * arch**0.3 * max(closing, 0) ** 1.5 * random.uniform(0, 0.7)
     image[box] += (drawn - image[box]) * np.clip(opening, 0, 1)
 
-    shown = np.clip((1 - closing) * eye.gap / 0.06, 0, 1)
+    gap = 0.0 if closing == 1 else (1 - closing) * eye.gap
+    shown = np.clip(gap / 0.06, 0, 1)
     iris = eye.iris + glance * unit_px
     iris_x = eye.middle.real + (iris.real - eye.middle.real) * shown
     lid_line = np.interp(iris_x, x, (new_upper + new_lower) / 2)
     iris_y = lid_line + (iris.imag - lid_line) * shown
-    return replace(eye, iris=complex(iris_x, iris_y), gap=(1 - closing) * eye.gap)
+    return replace(eye, iris=complex(iris_x, iris_y), gap=gap)
+
+
+def fade(image: Array, eye: EyeShape, unit_px: float, share: float) -> None:
+    """Takes a share of the darkness out of an eye's lines, in place."""
+    box, x, y = eye_box(eye, unit_px)
+    side_px = 2 * round(0.09 * unit_px) + 1
+    skin = cv2.morphologyEx(image[box], cv2.MORPH_CLOSE, np.ones((side_px, 1), np.uint8))
+    apart = ((x - eye.middle.real) / 0.33) ** 2 + ((y - eye.middle.imag) / 0.22) ** 2
+    within = np.clip(2.5 * (1 - apart / unit_px**2), 0, 1)
+    soft = cv2.GaussianBlur(image[box], (0, 0), 0.025 * unit_px * share)
+    image[box] += (soft + (cv2.blur(skin, (5, 5)) - soft) * share - image[box]) * within
+
+
+def opening_mask(eye: EyeShape, x: Array, y: Array) -> Array:
+    """1 between the lids and 0 outside, over an `eye_box`."""
+    upper, lower = lid_curve(eye.upper, x), lid_curve(eye.lower, x)
+    return np.asarray(np.clip(np.minimum(y - upper, lower - y), 0, 1))
 
 
 def _eyeball(

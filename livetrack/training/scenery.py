@@ -16,6 +16,7 @@ _NOISE_SIDE_PX = 1024
 
 
 def log_uniform(random: Generator, low: float, high: float) -> float:
+    """A number whose logarithm is uniform."""
     return float(np.exp(random.uniform(np.log(low), np.log(high))))
 
 
@@ -79,6 +80,35 @@ def add_clutter(image: Array, random: Generator) -> Array:
     return canvas.astype(np.float32)
 
 
+def night_video(scene: Array, unit_px: float, random: Generator) -> tuple[Array, float]:
+    """Like `photograph`, for a dashboard camera in the dark.
+
+    It overexposes the face, smears its noise away along with faint detail, and sharpens the rest.
+    """
+    knee = log_uniform(random, 0.5, 3.5)
+    image: Array = 1 - cv2.exp(np.maximum(scene, 0) * np.float32(-knee / 255))
+    image *= random.uniform(110, 270) / (1 - np.exp(-knee))
+    image = cv2.GaussianBlur(image, (0, 0), log_uniform(random, 0.003, 0.018) * unit_px)
+    noise = random.uniform(1, 7)
+    shot = _with_noise(image, noise, random)
+    shot = cv2.bilateralFilter(shot, 5, noise * random.uniform(1, 4), 3)
+    sharpness = random.uniform(0, 1.2)
+    shot = cv2.addWeighted(shot, 1 + sharpness, cv2.blur(shot, (3, 3)), -sharpness, 0)
+    return _compressed(shot, log_uniform(random, 25, 90)), noise / 2
+
+
+def _with_noise(image: Array, noise: float, random: Generator) -> Array:
+    height, width = image.shape
+    y, x = random.integers(_NOISE_SIDE_PX - height), random.integers(_NOISE_SIDE_PX - width)
+    image += _noise()[y : y + height, x : x + width] * np.float32(noise)
+    return cv2.convertScaleAbs(np.maximum(image, 0))
+
+
+def _compressed(shot: Array, quality: float) -> Array:
+    encoded = cv2.imencode(".jpg", shot, [cv2.IMWRITE_JPEG_QUALITY, int(quality)])[1]
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
+
+
 @cache
 def _noise() -> Array:
     return np.random.default_rng(0).standard_normal((_NOISE_SIDE_PX,) * 2, np.float32)
@@ -91,7 +121,6 @@ def photograph(
 
     Blur is scaled to `unit_px`, the distance between the eyes. `trouble` runs from 0 to 1.
     """
-    height, width = scene.shape
     image: Array = cv2.pow(np.maximum(scene, 0) / np.float32(255), log_uniform(random, 0.55, 1.8))
     gain = (
         log_uniform(random, 0.08, 0.5)
@@ -115,10 +144,7 @@ def photograph(
         if random.random() < 0.25 * trouble
         else random.uniform(0, 3)
     )
-    y, x = random.integers(_NOISE_SIDE_PX - height), random.integers(_NOISE_SIDE_PX - width)
-    image += _noise()[y : y + height, x : x + width] * np.float32(noise)
-    shot = cv2.convertScaleAbs(np.maximum(image, 0))
+    shot = _with_noise(image, noise, random)
     if random.random() < 0.35:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(log_uniform(random, 10 if trouble else 50, 90))]
-        shot = np.asarray(cv2.imdecode(cv2.imencode(".jpg", shot, quality)[1], 0))
+        shot = _compressed(shot, log_uniform(random, 10 if trouble else 50, 90))
     return shot, noise

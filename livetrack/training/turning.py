@@ -23,7 +23,10 @@ def _turn_rows(depth: Array, pivot: float, angle: float) -> tuple[Array, Array]:
     x = np.arange(columns) - pivot
     # The running maximum hides what has turned behind nearer parts.
     moved = np.maximum.accumulate(x * math.cos(angle) - depth * math.sin(angle), axis=1)
-    source = np.array([np.interp(x, row, x) for row in moved]) + pivot
+    # Laid end to end, far apart, all rows are inverted by one call.
+    apart = 8.0 * columns * np.arange(rows)[:, None]
+    wanted = np.clip(x, moved[:, :1], moved[:, -1:]) + apart
+    source = np.interp(wanted, (moved + apart).ravel(), np.tile(x, rows)) + pivot
     turned = (x * math.sin(angle) + depth * math.cos(angle)).astype(np.float32)
     return source, resample(turned, source, np.arange(rows)[:, None])
 
@@ -52,10 +55,13 @@ def turn(face: Portrait, yaw_deg: float, pitch_deg: float) -> Portrait:
         replace(eye, upper=moved(eye.upper), iris=moved(np.array([eye.iris]))[0])
         for eye in face.eyes
     )
+    mouth = replace(face.mouth, upper=moved(face.mouth.upper), lower=moved(face.mouth.lower))
     return replace(
         face,
         image=resample(face.image, x, y),
         eyes=eyes,
+        mouth=mouth,
+        down=rotation @ face.down,
         forward=rotation @ face.forward,
         depth_px=np.ascontiguousarray(depth * DEPTH_STEP_PX),
         outside_px=resample(face.outside_px, column, row),

@@ -18,6 +18,7 @@ Product = TypeVar("Product")
 def run_jobs(
     title: str, work: Callable[[Job, Generator], Product], jobs: Sequence[Job], random: Generator
 ) -> Iterator[Product]:
+    """The product of each job, in order."""
     generators = [np.random.default_rng(seed) for seed in random.integers(2**63, size=len(jobs))]
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(mp_context=context, initializer=use_one_thread) as pool:
@@ -25,4 +26,5 @@ def run_jobs(
 
 
 def chunks(items: Sequence[Job], size: int) -> list[Sequence[Job]]:
+    """The items in runs of `size`."""
     return [items[start : start + size] for start in range(0, len(items), size)]

@@ -9,8 +9,6 @@ import cv2
 
 from livetrack.images import Array
 
-__all__ = ["FakeCamera", "Freeze", "Stall", "Unplug"]
-
 
 @dataclass(frozen=True)
 class _Fault:

@@ -1,0 +1,72 @@
+"""The line of sight, from the head's direction, the irises and the lids."""
+
+import math
+
+from livetrack.results import Gaze
+
+# In eye distances: how far the iris and the middle of the corners lie before the eyeball's
+# centre, and how far above that middle the iris rests.
+_IRIS_RADIUS, _CORNER_RADIUS, _IRIS_REST = 0.16, 0.11, 0.029
+# The upper lid follows the eye up and down, and the lower lid a third as far. So the gap changes
+# by this many eye distances for a radian, and is the better half of the evidence.
+_GAP_PER_RADIAN, _LID_WEIGHT = 0.115, 0.55
+# The lids hide part of the iris's travel up and down.
+_VERTICAL_IRIS_RADIUS, _VERTICAL_CORNER_RADIUS = 0.11, 0.08
+_MOST_EYE_TURN, _MOST_GAZE_DEG = math.radians(45), 80.0
+# A lid that drops under this share of its height is blinking, unless it stays there this long.
+_BLINKING_BELOW, _LONGEST_BLINK_DIP_S = 0.86, 0.25
+_GAP_MEMORY_S = 1.0
+
+
+def _asin(sine: float) -> float:
+    return math.asin(min(max(sine, -1.0), 1.0))
+
+
+def angles_deg(forward: complex) -> tuple[float, float]:
+    """Yaw and pitch of a unit vector that points out of the image, given its x and y."""
+    level = math.sqrt(max(1 - forward.imag**2, 1e-6))
+    return math.degrees(_asin(forward.real / level)), math.degrees(_asin(-forward.imag))
+
+
+class GazeFilter:
+    """One person's gaze. The eyes' turn within the head is held through a blink."""
+
+    def __init__(self) -> None:
+        self._turn: complex | None = None
+        self._recent_gap = self._dip_s = 0.0
+
+    def shut(self) -> None:
+        """Notes a frame without an open eye."""
+        self._dip_s = 0.0
+
+    def update(
+        self,
+        iris: complex,
+        gap: float,
+        usual_gap: float,
+        forward: complex,
+        roll: complex,
+        step_s: float,
+    ) -> Gaze:
+        """`iris` is its offset from the middle of the corners, in the face's own axes."""
+        facing = forward / roll
+        head = complex(_asin(facing.real), _asin(facing.imag))
+        is_dip = gap < _BLINKING_BELOW * self._recent_gap
+        self._dip_s = self._dip_s + step_s if is_dip else 0.0
+        if self._turn is None or not is_dip or self._dip_s > _LONGEST_BLINK_DIP_S:
+            fading = self._recent_gap * (1 - min(step_s / _GAP_MEMORY_S, 1))
+            self._recent_gap = gap if is_dip else max(gap, fading)
+            self._turn = _eye_turn(iris, gap - usual_gap, facing, head)
+        sight = (head + self._turn) * roll
+        yaw_deg, pitch_deg = math.degrees(sight.real), -math.degrees(sight.imag)
+        limit = _MOST_GAZE_DEG
+        return Gaze(min(max(yaw_deg, -limit), limit), min(max(pitch_deg, -limit), limit))
+
+
+def _eye_turn(iris: complex, extra_gap: float, facing: complex, head: complex) -> complex:
+    """In radians to the image's right and downwards, from the head's own direction."""
+    aside = _asin((iris.real + _CORNER_RADIUS * facing.real) / _IRIS_RADIUS) - head.real
+    lowered = iris.imag + _IRIS_REST + _VERTICAL_CORNER_RADIUS * facing.imag
+    by_iris, by_lids = lowered / _VERTICAL_IRIS_RADIUS - head.imag, -extra_gap / _GAP_PER_RADIAN
+    turn = complex(aside, by_iris + (by_lids - by_iris) * _LID_WEIGHT)
+    return turn * min(_MOST_EYE_TURN / (abs(turn) + 1e-9), 1.0)

@@ -1,0 +1,153 @@
+"""The tracks of one run and the people whom they show: which new face belongs to which."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from livetrack.config import Config
+from livetrack.detection.matcher import Match
+from livetrack.engine import Engine
+from livetrack.images import Array
+from livetrack.tracking.identity import unit
+from livetrack.tracking.person import Person
+from livetrack.tracking.track import Track
+
+# A face that was lost comes back within this many eye distances, and this factor of its size.
+# Two seats are at least five eye distances apart.
+_RETURN_WITHIN, _RETURN_SIZE_RATIO = 2.2, 1.55
+# These bound time and memory on a stream of passers-by. Who was seen longest ago is forgotten.
+_MOST_LOST_TRACKS, _MOST_PEOPLE, _MOST_UNREPORTED_TRACKS = 8, 40, 6
+# Signatures are taken this often while a person is new or in doubt, and otherwise.
+_EAGER_SIGNATURE_S, _SIGNATURE_INTERVAL_S = 0.06, 1.0
+# A cosine this far over or under the model's limit decides at once; a nearer one, after more views.
+_SURELY_SAME_BY, _SURELY_OTHER_BY, _VIEWS_TO_DECIDE = 0.12, 0.3, 4
+
+
+class Roster:
+    """Associates faces with tracks by their place, and tracks with people by their signature."""
+
+    def __init__(self, config: Config, engine: Engine) -> None:
+        self._config, self._engine = config, engine
+        self.tracks: list[Track] = []
+        self._people: list[Person] = []
+        self._signed_s: dict[Track, float] = {}
+        self._evidence: dict[Track, list[Array]] = {}
+        self._numbers_given = 0
+
+    def associate(
+        self,
+        image: Array,
+        matches: Sequence[Match],
+        now_s: float,
+        presume: Callable[[Match], Track | None],
+    ) -> None:
+        """Gives each new face a track: a lost one that was there or looked so, or else its own.
+
+        `presume` may name a lost track for a face that neither place nor signature explains.
+        """
+        lost = [track for track in self.tracks if not track.is_visible]
+        left = list(matches)
+        pairs = [
+            (track.distance_to(match.location, _RETURN_SIZE_RATIO), match, track)
+            for match in left
+            for track in lost
+        ]
+        for distance, match, track in sorted(pairs, key=lambda pair: pair[0]):
+            if distance < _RETURN_WITHIN and not track.is_visible and any(m is match for m in left):
+                track.hit(match, now_s, True)
+                left = [other for other in left if other is not match]
+        for match in left:
+            if known := self._recognise(image, match, lost) or presume(match):
+                known.hit(match, now_s, True)
+                known.settle_anew()
+            else:
+                self.tracks.append(Track(match, now_s, self._new_person()))
+        self._tidy()
+
+    def _recognise(self, image: Array, match: Match, lost: Sequence[Track]) -> Track | None:
+        if not (lost := [track for track in lost if not track.is_visible]):
+            return None
+        signature = self._engine.signature.read(image, match.location)
+        best = max(lost, key=lambda track: track.person.gallery.similarity(signature))
+        least = self._engine.signature.same_above + _SURELY_SAME_BY
+        return best if best.person.gallery.similarity(signature) > least else None
+
+    def _new_person(self) -> Person:
+        return Person(self._config, self._engine)
+
+    def part_overlaps(self, subject: Track | None, now_s: float) -> None:
+        """Of two tracks that have come to lie on one face, the one that moved there is lost."""
+        visible = [track for track in self.tracks if track.is_visible]
+        visible.sort(
+            key=lambda track: (
+                abs(track.match.location.middle - track.typical_place) > 2 * track.typical_size_px,
+                track is not subject,
+            )
+        )
+        for index, track in enumerate(visible):
+            axes = track.match.location.axes()
+            if any(
+                one.is_visible and one.match.location.axes().error(axes) < 0.5
+                for one in visible[:index]
+            ):
+                track.miss(now_s)
+
+    def _tidy(self) -> None:
+        """A track that was the subject has a number, and is kept before one that has none."""
+        visible = [track for track in self.tracks if track.is_visible]
+        visible.sort(key=lambda track: (not track.person.number, -track.typical_size_px))
+        lost = [track for track in self.tracks if not track.is_visible]
+        lost.sort(key=lambda track: (not track.person.number, -track.seen_s))
+        room = self._config.tracking.max_faces + _MOST_UNREPORTED_TRACKS
+        kept = {*visible[:room], *lost[:_MOST_LOST_TRACKS]}
+        self.tracks = [track for track in self.tracks if track in kept]
+        self._signed_s = {track: at for track, at in self._signed_s.items() if track in kept}
+        self._evidence = {track: one for track, one in self._evidence.items() if track in kept}
+
+    def identify(self, image: Array, track: Track, now_s: float) -> None:
+        """Sees to it that a track about to be reported shows the right, numbered person."""
+        person, in_doubt = track.person, track.in_doubt_since_s is not None
+        interval_s = _EAGER_SIGNATURE_S if in_doubt or not person.gallery else _SIGNATURE_INTERVAL_S
+        due = now_s - self._signed_s.get(track, -math.inf) >= interval_s
+        if due and person.shows_face(track.match):
+            self._signed_s[track] = now_s
+            signature = self._engine.signature.read(image, track.match.location)
+            if in_doubt:
+                self._weigh(track, signature)
+            else:
+                person.gallery.add(signature)
+        person = track.person
+        person.seen_s = now_s
+        if not person.number:
+            self._numbers_given = person.number = self._numbers_given + 1
+            self._people = sorted([*self._people, person], key=lambda one: one.seen_s)[
+                -_MOST_PEOPLE:
+            ]
+
+    def _weigh(self, track: Track, signature: Array) -> None:
+        """Decides whom a track in doubt shows: the same person, one who had left, or a new one."""
+        evidence = self._evidence.setdefault(track, [])
+        evidence.append(signature)
+        mean, own = unit(sum(evidence[1:], evidence[0])), track.person
+        limit, since_s = self._engine.signature.same_above, track.in_doubt_since_s or 0.0
+        # Nobody can be this face who was seen elsewhere since it appeared.
+        absent = [one for one in self._people if one is not own and one.seen_s < since_s]
+        absent = [
+            one for one in absent if not any(t.is_visible and t.person is one for t in self.tracks)
+        ]
+        best = max([own, *absent], key=lambda person: person.gallery.similarity(mean))
+        lead = best.gallery.similarity(mean) - limit
+        if own.gallery:
+            if -_SURELY_OTHER_BY < lead < _SURELY_SAME_BY and len(evidence) < _VIEWS_TO_DECIDE:
+                return
+            if best is not own and lead < _SURELY_SAME_BY:
+                best, lead = own, own.gallery.similarity(mean) - limit
+            person = best if lead > 0 else self._new_person()
+        else:
+            person = best if lead > _SURELY_SAME_BY else own
+        if person is not own:
+            self.tracks = [one for one in self.tracks if one.person is not person]
+            track.person = person
+            track.settle_anew()
+        person.gallery.add(mean)
+        track.in_doubt_since_s = None
+        del self._evidence[track]

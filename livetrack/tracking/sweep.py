@@ -1,0 +1,165 @@
+"""Searching the frame for faces piece by piece, so that no one frame is slow."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import cv2
+import numpy as np
+
+from livetrack.config import Config
+from livetrack.detection.matcher import region_around, whole
+from livetrack.detection.patches import Axes
+from livetrack.detection.search import PYRAMID_STEP
+from livetrack.images import Array
+from livetrack.results import Reason, Region
+from livetrack.tracking.thumbnails import brightness, part_of, thumbnail, why_no_face
+
+# In eye distances of the smallest face that a piece seeks. A piece of this area takes about as
+# long as two tracked frames, and pieces overlap by a face and a little more.
+_PIECE_AREA, _PIECE_OVERLAP = 230.0, 3.0
+# A newcomer who could take over is found within the first; anyone else within the second.
+_RIVAL_INTERVAL_S, _BYSTANDER_INTERVAL_S = 1.0, 3.0
+# For this long after a loss, half of the pieces are searched on every frame.
+_EAGER_S = 1.0
+# An unchanged piece holds no new face, but a borderline one deserves another try now and then.
+_CHANGED_BY, _RETRY_AFTER_INTERVALS, _LEAST_RETRY_S = 6, 4, 2.0
+# Infrared laptop cameras light every second or third frame. The others are at least a tenth darker.
+_PULSE_FRAMES, _UNLIT_BELOW = 3, 0.9
+_TOLERANCE_S = 1e-6
+
+
+@dataclass
+class Piece:
+    """A region and a range of face sizes, and what it looked like when it was last searched."""
+
+    region: Region
+    sizes_px: tuple[float, float]
+    searches: int = 0
+    checked_s: float = -math.inf
+    searched_s: float = -math.inf
+    picture: Array | None = None
+
+    @property
+    def mirrored(self) -> bool:
+        """Every other search is, in case the right eye is hidden."""
+        return self.searches % 2 == 0
+
+
+def _pieces(image: Array, least_px: float) -> list[Piece]:
+    """The largest faces come first."""
+    height, width = image.shape[:2]
+    pieces: list[Piece] = []
+    # All larger sizes together cost as much again as the smallest of them.
+    while 2 * width * height > _PIECE_AREA * least_px**2:
+        count = math.ceil(width * height / (_PIECE_AREA * least_px**2))
+        rows = max(round(math.sqrt(count * height / width)), 1)
+        spans = (
+            _spans(side_px, parts, _PIECE_OVERLAP * least_px)
+            for side_px, parts in ((width, math.ceil(count / rows)), (height, rows))
+        )
+        sizes_px = (least_px, least_px * PYRAMID_STEP)
+        pieces += [Piece(Region(x, y, w, h), sizes_px) for (x, w), (y, h) in product(*spans)]
+        least_px *= PYRAMID_STEP
+    return [Piece(whole(image), (least_px, math.inf)), *pieces[::-1]]
+
+
+def _spans(side_px: int, parts: int, overlap_px: float) -> list[tuple[int, int]]:
+    length_px = min(math.ceil((side_px + (parts - 1) * overlap_px) / parts), side_px)
+    return [(int(start), length_px) for start in np.linspace(0, side_px - length_px, parts)]
+
+
+class Sweep:
+    """Decides which pieces to search on each frame."""
+
+    def __init__(self, config: Config) -> None:
+        self._least_px = config.detection.min_eye_distance_px
+        self._interval_s = config.tracking.search_interval_s
+        self._wants_everyone = config.tracking.max_faces > 1
+        self._shape: tuple[int, ...] = ()
+        self._pieces: list[Piece] = []
+        self._recent_brightness: deque[float] = deque(maxlen=_PULSE_FRAMES)
+        self._searched_brightness = math.inf
+        self._next_s = self._followed_s = -math.inf
+        self.reason = Reason.NO_FACE
+        # The thumbnail of a recent frame in which the subject was seen.
+        self.with_subject: Array | None = None
+
+    def _fit(self, image: Array) -> bool:
+        """Lays the pieces out anew if the image has another size."""
+        is_new = image.shape[:2] != self._shape
+        if is_new:
+            self._shape, self._pieces = image.shape[:2], _pieces(image, self._least_px)
+            self._next_s, self.with_subject = -math.inf, None
+        return is_new
+
+    def beside(self, image: Array, now_s: float, subject: Axes) -> list[Piece]:
+        """While the subject is followed: at most one piece, the longest overdue."""
+        self._followed_s = now_s
+        if not self._fit(image) and now_s < self._next_s and self.with_subject is not None:
+            return []
+        self._recent_brightness.clear()
+        self._searched_brightness = math.inf
+        self.with_subject = thumbnail(image)
+
+        def interval_s(piece: Piece) -> float:
+            rival = self._wants_everyone or piece.sizes_px[1] > abs(subject.axis)
+            return _RIVAL_INTERVAL_S if rival else _BYSTANDER_INTERVAL_S
+
+        def due_s(piece: Piece) -> float:
+            return piece.checked_s + interval_s(piece)
+
+        piece, pieces = min(self._pieces, key=due_s), []
+        if due_s(piece) <= now_s:
+            # The subject's own moves are no news.
+            small = self.with_subject.copy()
+            small[part_of(region_around(subject, 1.5, image), image)] = 0
+            pieces = self._changed([piece], small, image, now_s, interval_s(piece))
+        self._next_s = min(map(due_s, self._pieces))
+        return pieces
+
+    def without_subject(
+        self, image: Array, now_s: float, step_s: float, is_busy: bool
+    ) -> list[Piece]:
+        """While there is no subject in view: a share of the pieces that keeps to the interval.
+
+        None is given on a frame that `is_busy` with another search.
+        """
+        is_new, light = self._fit(image), brightness(image)
+        recent = self._recent_brightness
+        is_unlit = light < _UNLIT_BELOW * max(recent, default=0.0)
+        recent.append(light)
+        # A picture that has just lit up is as good as a first one.
+        is_new |= _UNLIT_BELOW * light > self._searched_brightness + 1
+        eager = now_s - self._followed_s <= _EAGER_S
+        waited_s = 0.0 if eager or is_new else self._interval_s - _TOLERANCE_S
+        due = [piece for piece in self._pieces if now_s - piece.checked_s >= waited_s]
+        if not due:
+            return []
+        small = thumbnail(image)
+        self.reason = why_no_face(small)
+        if is_unlit or (is_busy and not is_new):
+            return []
+        self._searched_brightness = light
+        share = 1.0 if is_new else max(step_s / self._interval_s, 0.5 * eager)
+        due = sorted(due, key=lambda piece: piece.checked_s)[: math.ceil(share * len(self._pieces))]
+        return self._changed(due, small, image, now_s, 0.0 if eager else self._interval_s)
+
+    def _changed(
+        self, pieces: Sequence[Piece], small: Array, image: Array, now_s: float, interval_s: float
+    ) -> list[Piece]:
+        retry_s = interval_s and max(_RETRY_AFTER_INTERVALS * interval_s, _LEAST_RETRY_S)
+        least_change = min(_CHANGED_BY, int(small.max()) // 16)
+        changed = []
+        for piece in pieces:
+            piece.checked_s, picture = now_s, small[part_of(piece.region, image)]
+            if (
+                piece.picture is None
+                or now_s - piece.searched_s >= retry_s
+                or cv2.norm(picture, piece.picture, cv2.NORM_INF) > least_change
+            ):
+                piece.picture, piece.searched_s, piece.searches = picture, now_s, piece.searches + 1
+                changed.append(piece)
+        return changed
