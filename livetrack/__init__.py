@@ -13,6 +13,7 @@ from livetrack import opencv_settings  # noqa: F401  It must come before OpenCV.
 
 if TYPE_CHECKING:
     from livetrack.capture.opening import open_source
+    from livetrack.capture.recorder import Recorder
     from livetrack.capture.source import Source
     from livetrack.config import Config
     from livetrack.config_file import load_config
@@ -76,6 +77,7 @@ __all__ = [
     "OutputError",
     "Point",
     "Reason",
+    "Recorder",
     "Region",
     "Replay",
     "Result",
@@ -99,6 +101,7 @@ _MODULES = (
     "config_file",
     "results",
     "capture.opening",
+    "capture.recorder",
     "driver.monitor",
     "tracking.still",
     "tracking.tracker",

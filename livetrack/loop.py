@@ -35,6 +35,9 @@ class Output:
     def on_events(self, events: Sequence[Event]) -> None:
         """Called when there are events, and for those that the end of the input closes."""
 
+    def on_seek(self) -> None:
+        """Called when the next frame will not follow from the last. All alarms have ended."""
+
     def close(self) -> None:
         """Called by whoever made the output."""
 
@@ -46,6 +49,8 @@ class Controls:
     stop: bool = False
     set_ahead: bool = False
     next_face: bool = False
+    seek_s: float | None = None
+    loop: bool = False  # Whether the end of the source leads to its start.
 
 
 def run(
@@ -54,6 +59,7 @@ def run(
     """Takes every frame of the source through the tracker and the monitor to the outputs."""
     tracker, monitor, tally = Tracker(config), DriverMonitor(config), Tally()
     controls = controls or Controls()
+    last_s = skipped_s = 0.0
 
     def publish(events: Sequence[Event]) -> None:
         if events:
@@ -62,7 +68,23 @@ def run(
                 output.on_events(events)
 
     try:
-        for frame in source:
+        while True:
+            has_sought = controls.seek_s is not None
+            if controls.seek_s is not None:
+                # Nothing that was measured may reach across time that was not watched.
+                publish(monitor.finish())
+                tracker, monitor = Tracker(config), DriverMonitor(config)
+                source.seek(controls.seek_s)
+                controls.seek_s = None
+                for output in outputs:
+                    output.on_seek()
+            if (frame := next(source, None)) is None:
+                if has_sought or not controls.loop:
+                    break
+                controls.seek_s = 0.0
+                continue
+            skipped_s += frame.time_s - last_s if has_sought else 0.0
+            last_s = frame.time_s
             if controls.set_ahead:
                 frame, controls.set_ahead = replace(frame, set_ahead=True), False
             if controls.next_face:
@@ -90,4 +112,5 @@ def run(
     finally:
         # Even a run that fails must not leave an alarm raised for whoever is listening.
         publish(monitor.finish())
-    return tally.summary(source)
+    summary = tally.summary(source)
+    return replace(summary, duration_s=summary.duration_s - skipped_s)

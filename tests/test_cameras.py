@@ -10,10 +10,11 @@ import pytest
 from click.testing import CliRunner
 
 import livetrack
-from livetrack.capture import devices, macos
+from livetrack.capture import cameras, devices, macos
 from livetrack.capture.devices import Device, find_again
 from livetrack.cli.cameras import command
 from livetrack.testing import FakeCamera
+from livetrack.testing.virtual_time import VirtualScheduler
 
 
 class Rig:
@@ -22,6 +23,8 @@ class Rig:
     def __init__(self, monkeypatch):
         self.plugged, self.requests, self.silent = [], [], set()
         monkeypatch.setattr(cv2_enumerate_cameras, "enumerate_cameras", self.listing)
+        self.scheduler = VirtualScheduler()
+        monkeypatch.setattr(cameras, "Scheduler", lambda: self.scheduler)
         monkeypatch.setattr(cv2, "VideoCapture", self.connect)
 
     def listing(self, _):
@@ -38,7 +41,9 @@ class Rig:
             while True:
                 yield random.integers(0, 255, (48, width), np.uint8)
 
-        capture = FakeCamera(pictures(), fps=25).connect()
+        camera = FakeCamera(pictures(), fps=25)
+        camera.scheduler = self.scheduler
+        capture = camera.connect()
         read = capture.read
         capture.isOpened = lambda: width is not None
         capture.read = lambda: read() if width in set(self.plugged) - self.silent else (False, None)

@@ -21,6 +21,8 @@ from support import (
     wait_until,
 )
 
+import livetrack
+
 CLIP = RECORDINGS / "leaving.mp4"
 
 
@@ -73,6 +75,11 @@ def test_a_picture_of_an_odd_size(tmp_path, collins):
         (["gone.mp4"], ["gone.mp4", "No such file"]),
         (["notes.txt"], ["not a video"]),
         (["empty.mp4"], ["not a video"]),
+        (["eyes.csv", "--video", "a.mp4"], ["--video", "table"]),
+        (["eyes.csv", "--record", "a.mkv"], ["--record", "table"]),
+        (["eyes.csv", "--loop"], ["--loop"]),
+        (["eyes.csv", "--csv", "eyes.csv", "--overwrite"], ["write over the input"]),
+        (["gone.csv"], ["gone.csv", "No such file"]),
         (["dmeo"], ["demo"]),
         (["demo", "--config", "bad.yaml"], ["bad.yaml", "driver.sleep_s"]),
         (["demo", "--csv", "notes.txt"], ["--overwrite"]),
@@ -96,12 +103,29 @@ def test_a_picture_of_an_odd_size(tmp_path, collins):
 def test_bad_input_gets_one_line_and_nothing_is_touched(tmp_path, arguments, words):
     (tmp_path / "notes.txt").write_text("some notes\n" * 500)
     (tmp_path / "empty.mp4").touch()
+    head = (
+        (ROOT / "tests" / "stored" / "table-1.csv")
+        .read_text()
+        .replace("\n", ",mouth_openness\n", 1)
+    )
+    (tmp_path / "eyes.csv").write_text(head)
     (tmp_path / "bad.yaml").write_text("driver: {sleep: 2}")
     shutil.copy(CLIP, tmp_path / "clip.mp4")
     (tmp_path / "link.mp4").hardlink_to(tmp_path / "clip.mp4")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert_refused(cli(*(one.format(here=tmp_path) for one in arguments), cwd=tmp_path), *words)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_saved_table_is_monitored_again_with_another_config(tmp_path):
+    (tmp_path / "c.yaml").write_text("driver: {microsleep_s: 0.6}")
+    clip, tuned = RECORDINGS / "closures.mp4", ["--config", "c.yaml", "--events", "-"]
+    usual = cli(clip, "--no-window", "--csv", "eyes.csv", "--events", "-", cwd=tmp_path)
+    table, video = cli("eyes.csv", *tuned, cwd=tmp_path), cli(clip, *tuned, cwd=tmp_path)
+    assert table.stdout == video.stdout != usual.stdout
+    assert (table.returncode, "window" in table.stderr) == (0, False)
+    with pytest.raises(livetrack.SourceError, match=r"no pictures.*replay"):
+        livetrack.open_source(tmp_path / "eyes.csv")
 
 
 def test_overwrite_replaces(tmp_path):

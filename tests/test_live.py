@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mjpeg_server import MjpegServer
-from support import assert_refused, cli, noisy
+from support import assert_refused, cli, noisy, wait_until
 
 import livetrack
 from livetrack.capture.source import redact
@@ -23,14 +23,18 @@ def numbered(start, end):
     return [stripes + number for number in range(start, end)]
 
 
+def virtual(script):
+    return FakeCamera(script, virtual_clock=True)
+
+
 def test_asks_for_720p_mjpg_and_reports_what_came(caplog):
     caplog.set_level(logging.INFO)
-    camera = FakeCamera(numbered(0, 70))
+    camera = virtual(numbered(0, 70))
     with livetrack.open_source(camera) as source:
         count = sum(1 for _ in source)
-    assert count + source.dropped == 70
+    assert (count, source.dropped) == (70, 0)
     assert camera.requested[cv2.CAP_PROP_FOURCC] == cv2.VideoWriter.fourcc(*"MJPG")
-    assert "delivers 64x48" in caplog.text
+    assert "delivers 64x48 at 30.0 fps" in caplog.text
     assert "asked for 1280x720 MJPG at 30" in caplog.text
 
 
@@ -42,18 +46,18 @@ def test_a_slow_consumer_gets_the_newest_frame():
             made.append(image)
             yield image
 
-    with livetrack.open_source(FakeCamera(script())) as source:
+    with livetrack.open_source(camera := virtual(script())) as source:
         behind = []
         for frame in source:
             behind.append(len(made) - 1 - int(frame.image[0, 0, 0]))
-            time.sleep(0.1)
-    assert max(behind) <= 1
-    assert source.dropped == 45 - len(behind) > 20
+            camera.sleep(0.11)
+    assert max(behind) == 0
+    assert source.dropped == 45 - len(behind) == 30
 
 
 @pytest.mark.parametrize("fault", [Stall, Freeze, Unplug])
 def test_a_fault_gives_blind_frames_and_a_new_connection(fault):
-    camera = FakeCamera([*numbered(0, 5), fault(1.0), *numbered(5, 40)])
+    camera = virtual([*numbered(0, 5), fault(1.0), *numbered(5, 40)])
     with livetrack.open_source(camera, QUICK) as source:
         frames = list(source)
     shown = [int(frame.image[0, 0, 0]) for frame in frames if frame.image is not None]
@@ -64,29 +68,51 @@ def test_a_fault_gives_blind_frames_and_a_new_connection(fault):
     assert camera.connections > 1
 
 
-def test_a_slow_reconnection_does_not_hold_up_the_frames():
-    connecting, may_connect = threading.Event(), threading.Event()
+FAULTS = st.builds(
+    lambda kind, seconds: [kind(seconds)], st.sampled_from([Stall, Freeze, Unplug]), st.floats(0, 9)
+)
 
+
+@given(st.lists(FAULTS | st.just([]), max_size=4))
+def test_on_the_virtual_clock_every_run_is_the_same_and_leaves_no_thread(faults):
+    script = [one for n, fault in enumerate(faults) for one in numbered(5 * n, 5 * n + 5) + fault]
+    before, runs = set(threading.enumerate()), []
+    for _ in range(2):
+        with livetrack.open_source(virtual([*script, *numbered(40, 45)])) as source:
+            runs.append([(frame.time_s, frame.image is None) for frame in source])
+    assert runs[0] == runs[1]
+    assert runs[0][-1][0] > sum(fault.seconds for one in faults for fault in one)
+    wait_until(lambda: set(threading.enumerate()) <= before)
+
+
+def test_replay_takes_a_camera_that_is_unplugged_for_six_seconds(collins):
+    images = list(noisy(collins.image, 20))
+    run = livetrack.replay(virtual([*images[:10], Unplug(6), *images[10:]]))
+    assert [result.time_s for result in run.results[:10]] == pytest.approx(
+        np.arange(10) / 30, abs=1e-6
+    )
+    raised, ended = run.events
+    assert (raised.type, raised.end_s) == ("not_visible", None)
+    assert 6.3 < ended.end_s < 7
+
+
+def test_a_slow_reconnection_does_not_hold_up_the_frames():
     class Slow(FakeCamera):
         def connect(self):
             if self.connections:
-                connecting.set()
-                assert may_connect.wait(30)
+                self.sleep(5)
             return super().connect()
 
-    with livetrack.open_source(
-        Slow([*numbered(0, 3), Unplug(0.1), *numbered(3, 9)]), QUICK
-    ) as source:
-        while not connecting.is_set():
-            next(source)
-        assert all(next(source).image is None for _ in range(5))
-        may_connect.set()
-        assert list(source)[-1].image[0, 0, 0] == 8
+    camera = Slow([*numbered(0, 3), Unplug(0.1), *numbered(3, 9)], virtual_clock=True)
+    with livetrack.open_source(camera, QUICK) as source:
+        frames = list(source)
+    assert np.diff([frame.time_s for frame in frames]).max() < 0.4
+    assert (frames[-1].image[0, 0, 0], frames[-1].time_s > 5) == (8, True)
 
 
 @pytest.mark.parametrize("level", [0, 16, 255])
 def test_a_camera_that_sees_nothing_is_not_a_dead_one(level):
-    camera = FakeCamera([np.full((48, 64, 3), level, np.uint8)] * 30)
+    camera = virtual([np.full((48, 64, 3), level, np.uint8)] * 30)
     with livetrack.open_source(camera) as source:
         frames = list(source)
     assert all(frame.image is not None for frame in frames)
@@ -97,40 +123,35 @@ def test_a_camera_that_sees_nothing_is_not_a_dead_one(level):
 def test_pulsed_light_passes_and_a_slow_consumer_gets_the_lit_frames(period):
     black = np.zeros((48, 64, 3), np.uint8)
     script = [one for lit in numbered(1, 16) for one in (lit, *[black] * (period - 1))]
-    for pause_s in (0, period / 30):
-        camera, lit = FakeCamera(script), []
+    for pause_s in (0, period / 30 + 0.001):
+        camera, lit = virtual(script), []
         with livetrack.open_source(camera) as source:
             for frame in source:
                 lit.append(frame.image.any())
-                time.sleep(pause_s)
+                camera.sleep(pause_s)
         assert (len(lit) + source.dropped, camera.connections) == (len(script), 1)
-        assert sum(lit) >= 11
-        assert pause_s or len(lit) > 0.8 * len(script)
+        assert sum(lit) == 15
+        assert pause_s or len(lit) == len(script)
 
 
 def test_a_live_source_is_rotated():
     config = livetrack.load_config(capture={"rotate_deg": 90})
-    with livetrack.open_source(FakeCamera(numbered(0, 1)), config) as source:
+    with livetrack.open_source(virtual(numbered(0, 1)), config) as source:
         (image,) = [frame.image for frame in source if frame.image is not None]
     assert np.array_equal(image, np.rot90(numbered(0, 1)[0], -1))
 
 
-def test_live_times_do_not_follow_a_coarse_clock(monkeypatch):
-    monkeypatch.setattr(time, "monotonic", lambda: time.perf_counter() // 0.0156 * 0.0156)
-    with livetrack.open_source(FakeCamera(numbered(0, 50), fps=100)) as source:
-        steps_s = np.diff([frame.time_s for frame in source])
-    assert np.median(steps_s) == pytest.approx(0.01, abs=0.003)
+def test_in_real_time_frames_are_not_early_and_do_not_follow_a_coarse_clock(monkeypatch):
+    monkeypatch.setattr(time, "monotonic", lambda: 0.0)
+    with livetrack.open_source(FakeCamera(numbered(0, 20), fps=200)) as source:
+        times_s = [frame.time_s for frame in source]
+    assert times_s[-1] >= 19 / 200
+    assert source._timeline.mended < len(times_s) / 2
 
 
 def test_a_camera_that_freezes_on_a_blink_is_not_sleep(collins, shut):
-    config = livetrack.load_config(driver={"not_visible_s": 1})
-    tracker, monitor, events = livetrack.Tracker(config), livetrack.DriverMonitor(config), []
-    with livetrack.open_source(
-        FakeCamera([*noisy(collins.image, 5), shut.image, Freeze(2.8)]), config
-    ) as source:
-        for frame in source:
-            events += monitor.update(tracker.update(frame.image, frame.time_s))
-    assert [event.type for event in events] == ["not_visible"]
+    run = livetrack.replay(virtual([*noisy(collins.image, 5), shut.image, Freeze(8)]))
+    assert {event.type for event in run.events} == {"not_visible"}
 
 
 def test_a_slow_camera_says_that_it_is_opening(caplog):
@@ -141,7 +162,9 @@ def test_a_slow_camera_says_that_it_is_opening(caplog):
             assert "opening" in caplog.text
             return super().connect()
 
-    with livetrack.open_source(Slow([Stall(0.6), *numbered(0, 3)]), QUICK) as source:
+    with livetrack.open_source(
+        Slow([Stall(0.6), *numbered(0, 3)], virtual_clock=True), QUICK
+    ) as source:
         frames = list(source)
     assert frames[0].image is None
     assert frames[-1].image is not None

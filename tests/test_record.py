@@ -1,7 +1,6 @@
 import shutil
 import signal
 import threading
-from contextlib import closing
 from pathlib import Path
 
 import av
@@ -25,7 +24,7 @@ import livetrack
 from livetrack import Frame
 from livetrack.capture import recorder
 from livetrack.capture.containers import damage_in
-from livetrack.config import RecordConfig
+from livetrack.testing import FakeCamera, Unplug
 
 RANDOM = np.random.default_rng(0)
 FRAMES = [
@@ -37,7 +36,7 @@ FRAMES = [
 
 
 def record(path, frames, lossless=True):
-    with closing(recorder.Recorder(path, RecordConfig(lossless), is_live=False)) as writer:
+    with livetrack.Recorder(path, livetrack.load_config(record={"lossless": lossless})) as writer:
         for frame in frames:
             writer.add(frame)
     return path
@@ -66,7 +65,7 @@ def test_other_players_show_a_recording_at_its_true_times(tmp_path, collins, los
 
 def test_players_see_the_length_and_rate_and_can_seek(tmp_path):
     frames = [Frame(FRAMES[1].image, 100 + n / 20, n) for n in range(400)]
-    with closing(recorder.Recorder(tmp_path / "a.mkv", RecordConfig(), is_live=False)) as writer:
+    with livetrack.Recorder(tmp_path / "a.mkv") as writer:
         for frame in frames:
             writer.add(frame)
         wait_until(lambda: not writer._waiting_since_s)
@@ -81,6 +80,39 @@ def test_players_see_the_length_and_rate_and_can_seek(tmp_path):
             assert [frame.time_s for frame in source] == [frame.time_s for frame in frames]
     assert damage_in(tmp_path / "a.mkv") is None
     assert (tmp_path / "a.mkv").read_bytes().count(bytes.fromhex("1C53BB6B")) == 2  # The index.
+
+
+def test_a_program_replays_what_it_saw_although_it_draws_on_it(tmp_path):
+    config = livetrack.load_config(record={"lossless": True}, capture={"rotate_deg": 90})
+    images = [np.rot90(image) for image in images_of(RECORDINGS / "closures.mp4", 12)]
+    camera = FakeCamera([*images[:6], Unplug(2), *images[6:]], virtual_clock=True)
+    tracker, results = livetrack.Tracker(config), []
+    with (
+        livetrack.open_source(camera, config) as frames,
+        livetrack.Recorder(str(tmp_path / "a.mkv"), config) as writer,
+    ):
+        for frame in frames:
+            writer.add(frame)
+            results.append(tracker.update(frame.image, frame.time_s))
+            if frame.image is not None:
+                frame.image[:] = 0
+    assert {result.reason for result in results} == {None, "no_signal"}
+    assert livetrack.replay(tmp_path / "a.mkv", config).results == results
+
+
+def test_a_recorder_refuses_what_would_lose_frames(tmp_path):
+    before = record(tmp_path / "a.mkv", FRAMES).read_bytes()
+    with pytest.raises(livetrack.OutputError, match="overwrite=True"):
+        livetrack.Recorder(tmp_path / "a.mkv")
+    assert (tmp_path / "a.mkv").read_bytes() == before
+    with livetrack.Recorder(tmp_path / "a.mkv", overwrite=True) as writer:
+        for bad in (FRAMES[1].image, Frame(np.zeros((4, 4)), 0, 0), Frame(None, np.nan, 0)):
+            with pytest.raises(livetrack.ImageError):
+                writer.add(bad)
+        writer.add(Frame(FRAMES[1].image, np.float32(0.5), np.int64(0)))
+    with pytest.raises(livetrack.OutputError, match="closed"):
+        writer.add(FRAMES[1])
+    assert len(images_of(tmp_path / "a.mkv")) == 1
 
 
 def test_the_tab_key_is_replayed(tmp_path):
@@ -123,7 +155,7 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_a_recorder_that_cannot_keep_up_says_so_and_keeps_the_key(tmp_path, monkeypatch, caplog):
     gate, encode = threading.Event(), recorder.encode_frame
     monkeypatch.setattr(recorder, "encode_frame", lambda *given: gate.wait() and encode(*given))
-    with closing(recorder.Recorder(tmp_path / "a.mkv", RecordConfig(), is_live=True)) as writer:
+    with livetrack.Recorder(tmp_path / "a.mkv", may_miss=True) as writer:
         for index in range(30):
             writer.add(Frame(FRAMES[1].image, index / 30, index, index == 25, index == 26))
         missed = writer.missed

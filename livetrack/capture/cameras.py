@@ -10,6 +10,7 @@ from livetrack.capture import devices, macos
 from livetrack.capture.decoding import Capture, format_of
 from livetrack.capture.devices import Device
 from livetrack.capture.live import Feed, LiveSource
+from livetrack.capture.scheduling import Scheduler
 from livetrack.config import CaptureConfig
 from livetrack.errors import SourceError
 
@@ -22,7 +23,10 @@ _READS_TO_PROBE = 2
 
 @runtime_checkable
 class Connectable(Protocol):
-    """A camera that is not OpenCV's, such as `livetrack.testing.FakeCamera`."""
+    """A camera that is not OpenCV's, such as `livetrack.testing.FakeCamera`.
+
+    If it has a `scheduler`, it is captured on that one's clock.
+    """
 
     def connect(self) -> Capture:
         """A new connection. Its `read` raises EOFError when the camera is done for good."""
@@ -78,8 +82,15 @@ def open_camera(index: int, config: CaptureConfig) -> LiveSource:
             found = None if any(other.index == index for other in present) else device
         return _connect(found, config) if found else None
 
-    hint = devices.NO_PICTURES_HINT
-    feed = Feed(name, capture, reconnect, macos.notice_devices, is_camera=True, hint=hint)
+    feed = Feed(
+        name,
+        capture,
+        reconnect,
+        macos.notice_devices,
+        is_camera=True,
+        hint=devices.NO_PICTURES_HINT,
+        scheduler=Scheduler(),
+    )
     return LiveSource(feed, config)
 
 
@@ -92,7 +103,9 @@ def open_connectable(camera: Connectable, config: CaptureConfig) -> LiveSource:
     _log.info("opening the camera")
     if not (capture := connect()).isOpened():
         raise SourceError("cannot open the camera; plug it in")
-    return LiveSource(Feed("the camera", capture, connect, is_camera=True), config)
+    scheduler = getattr(camera, "scheduler", Scheduler())
+    feed = Feed("the camera", capture, connect, is_camera=True, scheduler=scheduler)
+    return LiveSource(feed, config)
 
 
 def describe_cameras(config: CaptureConfig) -> Iterator[tuple[Device, str]]:

@@ -31,6 +31,7 @@ class Pictures(Source):
     def __init__(self, path: Path, config: CaptureConfig) -> None:
         super().__init__(str(path), config.rotate_deg)
         self.is_still = not path.is_dir()
+        self.can_seek, self._first_index = not self.is_still, 0
         self._paths = [path] if self.is_still else pictures_in(path)
         self._still = read_picture(path) if self.is_still else None
         if not self._paths:
@@ -40,9 +41,12 @@ class Pictures(Source):
             _log.warning("%s is taken as %g pictures a second; if it is not, give --fps", path, fps)
         self.fps, self.expected_frames, self._step_s = fps, len(self._paths), 1 / fps
 
+    def _rewind(self, time_s: float) -> None:
+        self._first_index = min(max(int(time_s / self._step_s), 0), len(self._paths) - 1)
+
     def _read(self) -> Iterator[Frame]:
         unreadable = 0
-        for index, path in enumerate(self._paths):
+        for index, path in enumerate(self._paths[self._first_index :], self._first_index):
             image = self._still
             try:
                 image = read_picture(path) if image is None else image

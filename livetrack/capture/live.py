@@ -1,18 +1,17 @@
 """Cameras and streams: always the newest frame, and a watchdog that reconnects."""
 
 import logging
-import threading
-import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from livetrack.capture import decoding
 from livetrack.capture.decoding import Capture
+from livetrack.capture.scheduling import Scheduler
 from livetrack.capture.slot import Picture, Slot
 from livetrack.capture.source import Source
 from livetrack.config import CaptureConfig
@@ -53,6 +52,7 @@ class Feed:
     is_stamped: bool = False
     is_bursty: bool = False
     hint: str = ""  # Why it might open and yet give no picture.
+    scheduler: Scheduler = field(default_factory=Scheduler)
 
 
 class _Repeats:
@@ -60,6 +60,7 @@ class _Repeats:
 
     def __init__(self, feed: Feed) -> None:
         self._longest_still_s = _LONGEST_STILL_S if feed.is_stamped else 0.0
+        self._scheduler = feed.scheduler
         self._newest: Array | None = None
         self._changed_s = 0.0
         self._first_checksum: int | None = None
@@ -67,7 +68,7 @@ class _Repeats:
 
     def is_frozen(self, image: Array) -> bool:
         """No sensor gives the same pixels twice, unless it sees nothing at all."""
-        before, now_s = self._newest, time.perf_counter()
+        before, now_s = self._newest, self._scheduler.now_s()
         if before is None or not _identical(before, image):
             self._newest, self._changed_s = image.copy(), now_s
             return False
@@ -96,23 +97,24 @@ def _is_blank(image: Array) -> bool:
     return bool(np.max(high - low) <= _BLANK_LEVELS)
 
 
-class _Reader(threading.Thread):
+class _Reader:
     """Makes one connection, drains it and releases it, since each of these may hang for long."""
 
     def __init__(
         self, feed: Feed, connect: Callable[[], Capture | None], slot: Slot, repeats: _Repeats
     ) -> None:
-        super().__init__(daemon=True)
+        self._scheduler = feed.scheduler
         self._feed, self._connect, self._slot, self._repeats = feed, connect, slot, repeats
-        self.abandoned = self.has_delivered = False
-        self.started_s = time.perf_counter()
+        self.abandoned = self.has_delivered = self.is_done = False
+        self.started_s = self._scheduler.now_s()
         self.connected_s: float | None = None
+        self.thread = self._scheduler.start(self._run)
 
-    def run(self) -> None:
+    def _run(self) -> None:
         capture = None
         try:
             capture = self._connect()
-            self.connected_s = time.perf_counter()
+            self.connected_s = self._scheduler.now_s()
             if capture and capture.isOpened():
                 self._drain(capture)
         except EOFError:
@@ -120,8 +122,11 @@ class _Reader(threading.Thread):
         except (cv2.error, OSError):
             pass  # The watchdog treats this like any other dead connection.
         finally:
-            if capture:
-                capture.release()
+            try:
+                if capture:
+                    capture.release()
+            finally:
+                self.is_done = True
 
     def _drain(self, capture: Capture) -> None:
         feed, failures = self._feed, 0
@@ -130,11 +135,11 @@ class _Reader(threading.Thread):
             ok, image = capture.read()
             failures = 0 if ok else failures + 1
             if image is None or not ok or self.abandoned:
-                time.sleep(_FAILED_READ_PAUSE_S)
+                self._scheduler.sleep(_FAILED_READ_PAUSE_S)
             elif feed.is_bursty and self._repeats.is_replayed(image, not self.has_delivered):
                 before_s = decoding.stamp_of(capture)
             elif self._repeats.is_frozen(image):
-                time.sleep(0.001)
+                self._scheduler.sleep(0.001)
             else:
                 stamp_s = decoding.stamp_of(capture) if feed.is_stamped else None
                 step_s = None if stamp_s is None or before_s is None else stamp_s - before_s
@@ -153,14 +158,14 @@ class LiveSource(Source):
         self.is_camera, self.is_bursty = feed.is_camera, feed.is_bursty
         self._feed, self._config = feed, config
         self._format = decoding.format_of(feed.capture)
-        self._slot, self._repeats = Slot(feed.is_bursty, config.stall_s), _Repeats(feed)
+        self._scheduler, self._repeats = feed.scheduler, _Repeats(feed)
+        self._slot = Slot(feed.is_bursty, config.stall_s, feed.scheduler)
         self._readers: list[_Reader] = []
         self._start_reader(lambda: feed.capture)
 
     def _start_reader(self, connect: Callable[[], Capture | None]) -> None:
         reader = _Reader(self._feed, connect, self._slot, self._repeats)
-        self._readers = [*filter(_Reader.is_alive, self._readers), reader]
-        reader.start()
+        self._readers = [*(one for one in self._readers if not one.is_done), reader]
 
     def _read(self) -> Iterator[Frame]:
         index, taken, was_blind = 0, 0, False
@@ -203,8 +208,8 @@ class LiveSource(Source):
 
     def _mend(self, silent_s: float) -> None:
         """Replaces a connection that has died, or has been silent for too long."""
-        reader, now_s = self._readers[-1], time.perf_counter()
-        if not reader.is_alive():
+        reader, now_s = self._readers[-1], self._scheduler.now_s()
+        if reader.is_done:
             is_over = now_s - reader.started_s > _RETRY_INTERVAL_S
         elif reader.connected_s is None:
             is_over = now_s - reader.started_s > _LONGEST_OPENING_S
@@ -216,15 +221,16 @@ class LiveSource(Source):
             is_over = now_s - reader.connected_s > _WARM_UP_S
         if is_over and not self._slot.ended:
             reader.abandoned = True
-            if sum(one.is_alive() for one in self._readers) < _MOST_STUCK_READERS:
+            if sum(not one.is_done for one in self._readers) < _MOST_STUCK_READERS:
                 self._feed.before_reconnect()
                 self._start_reader(self._feed.reconnect)
 
     def close(self) -> None:
+        """Lets go of the device. A read that hangs is not waited out."""
         super().close()
-        deadline_s = time.perf_counter() + _CLOSE_WAIT_S
+        deadline_s = self._scheduler.now_s() + _CLOSE_WAIT_S
         for reader in self._readers:
             reader.abandoned = True
         self._slot.end()
         for reader in self._readers:
-            reader.join(max(deadline_s - time.perf_counter(), 0))
+            self._scheduler.join(reader.thread, deadline_s - self._scheduler.now_s())

@@ -39,16 +39,27 @@ def open_source(
     return _open_named(str(source) if isinstance(source, int) else os.fspath(source), capture)
 
 
-def open_recorded(source: str | os.PathLike[str], config: Config) -> Source:
-    """Like `open_source`, but refuses what would never end. A number is a file's name here."""
+def open_recorded(source: str | os.PathLike[str] | Connectable, config: Config) -> Source:
+    """Like `open_source`, but takes a table too, and refuses what would never end.
+
+    A number is a file's name here.
+    """
+    if isinstance(source, Connectable):
+        return open_connectable(source, config.capture)
     if not isinstance(source, int):
-        if (path := local_path(os.fspath(source))) and path.suffix.lower() in TABLE_SUFFIXES:
+        if path := table_path(os.fspath(source)):
             return SavedTable(path, config)
         opened = _open_named(os.fspath(source), config.capture)
         if not opened.is_live:
             return opened
         opened.close()
     raise SourceError(f"{redact(str(source))} is live; record it first, with --record")
+
+
+def table_path(name: str) -> Path | None:
+    """The saved table that a name stands for, if it does."""
+    path = local_path(name)
+    return path if path and path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir() else None
 
 
 def local_path(name: str) -> Path | None:
@@ -94,6 +105,8 @@ def open_file(path: Path, config: CaptureConfig) -> Source:
     try:
         if path.is_dir() or path.suffix.lower() in PICTURE_SUFFIXES:
             return Pictures(path, config)
+        if path.suffix.lower() in TABLE_SUFFIXES:
+            raise SourceError(f"{path} is a table, which has no pictures; give it to `replay`")
         if path.exists() and not path.is_file():
             raise SourceError(f"{path} is neither a file nor a camera; see `livetrack cameras`")
         if (version := recording_version(path)) is not None:

@@ -1,16 +1,20 @@
 """Writing a recording beside the loop, so that encoding and the disk do not hold it up."""
 
 import logging
+import math
+import os
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 from livetrack.capture import matroska
 from livetrack.capture.recording import WRITTEN_BY, encode_frame
-from livetrack.config import RecordConfig
-from livetrack.errors import OutputError, writing
+from livetrack.config import Config
+from livetrack.errors import ImageError, OutputError, writing
+from livetrack.images import checked
 from livetrack.results import Frame
 
 _log = logging.getLogger("livetrack")
@@ -73,13 +77,28 @@ class _File:
 
 
 class Recorder:
-    """A live source is never kept waiting: a frame that finds no room is missed, and counted."""
+    """Saves frames with their times, for `replay` and `open_source`. Close it, or use `with`.
 
-    def __init__(self, path: Path, config: RecordConfig, is_live: bool) -> None:
+    `add` waits when encoding falls behind. With `may_miss` it never does: a frame that finds no
+    room is left out, and counted in `missed`.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        config: Config | None = None,
+        *,
+        overwrite: bool = False,
+        may_miss: bool = False,
+    ) -> None:
+        config, path = config or Config(), Path(path)
         self.path, self.missed = path, 0
-        self._config, self._is_live = config, is_live
+        self.rotate_deg: int = config.capture.rotate_deg  # How far the frames have been turned.
+        self._config, self._may_miss, self._is_closed = config.record, may_miss, False
         with writing(path):
-            self._file = _File(path, config.lossless)
+            if path.is_file() and not overwrite:
+                raise OutputError(f"{path} exists; choose another name, or give overwrite=True")
+            self._file = _File(path, config.record.lossless)
         if path.suffix.lower() != ".mkv":
             _log.warning("%s will be a Matroska video; players expect the ending .mkv", path)
         self._encoders = ThreadPoolExecutor(_ENCODERS)
@@ -90,24 +109,33 @@ class Recorder:
         self._error: OutputError | None = None
         self._missed_set_ahead, self._missed_next_faces = False, 0
 
-    def add(self, frame: Frame, rotate_deg: int = 0) -> None:
-        """Queues a frame, which has been turned so far. A missed frame's keys pass to the next."""
+    def add(self, frame: Frame) -> None:
+        """Queues a copy of a frame. A missed frame's keys pass to the next."""
         self._raise_error()
+        if self._is_closed:
+            raise OutputError(f"the recording {self.path} is closed; start another")
+        if not (isinstance(frame, Frame) and math.isfinite(frame.time_s)):
+            raise ImageError(
+                "a recorder takes livetrack.Frame(image, time_s, index), with a finite time"
+            )
+        image = None if frame.image is None else checked(frame.image).copy()
         set_ahead = self._missed_set_ahead = self._missed_set_ahead or frame.set_ahead
         self._missed_next_faces += frame.next_face
         now_s = time.perf_counter()
         late = now_s - min(self._waiting_since_s.copy().values(), default=now_s) > _LONGEST_WAIT_S
-        if (self._is_live and late) or not self._room.acquire(blocking=not self._is_live):
+        if (self._may_miss and late) or not self._room.acquire(blocking=not self._may_miss):
             if not self.missed:
                 _log.warning("the recording cannot keep up, and is missing frames")
             self.missed += 1
             return
-        frame = replace(frame, set_ahead=set_ahead, next_face=self._missed_next_faces > 0)
+        frame = replace(
+            frame, image=image, set_ahead=set_ahead, next_face=self._missed_next_faces > 0
+        )
         self._missed_set_ahead = False
         self._missed_next_faces -= frame.next_face
         self._waiting_since_s[frame.index] = now_s
         start_s = self._start_s = frame.time_s if self._start_s is None else self._start_s
-        encoded = self._encoders.submit(encode_frame, frame, self._config, start_s, rotate_deg)
+        encoded = self._encoders.submit(encode_frame, frame, self._config, start_s, self.rotate_deg)
         self._writer.submit(self._write, frame, frame.time_s - start_s, encoded)
 
     def _write(self, frame: Frame, played_s: float, encoded: Future[bytes]) -> None:
@@ -127,6 +155,9 @@ class Recorder:
 
     def close(self) -> None:
         """Writes what is waiting, and the index."""
+        if self._is_closed:
+            return
+        self._is_closed = True
         self._writer.shutdown()
         self._encoders.shutdown()
         with writing(self.path):
@@ -137,3 +168,9 @@ class Recorder:
                 "%s missed %d frames; record a smaller size, as JPEG, or to a faster disk",
                 *(self.path, self.missed),
             )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -26,6 +27,8 @@ WRITTEN_BY = f"{_APPLICATION} {FORMAT_VERSION}"
 _HEADER_WITHIN_BYTES = 512
 _MOST_CLUSTER_BYTES = 4 * MAX_PIXELS
 _SCAN_BYTES = 2**20
+# A seek decodes its way from the mark before it.
+_MARK_INTERVAL_S = 0.5
 
 
 def encode_frame(frame: Frame, config: RecordConfig, start_s: float, rotate_deg: int) -> bytes:
@@ -40,7 +43,11 @@ def encode_frame(frame: Frame, config: RecordConfig, start_s: float, rotate_deg:
         if not ok:
             raise OutputError("this OpenCV cannot encode the frames; reinstall opencv-python")
         picture = encoded.tobytes()
-    fields = {"index": frame.index, "time_s": frame.time_s, "set_ahead": frame.set_ahead}
+    fields = {
+        "index": int(frame.index),
+        "time_s": float(frame.time_s),
+        "set_ahead": frame.set_ahead,
+    }
     note = json.dumps(fields | {"next_face": frame.next_face, "rotate_deg": rotate_deg})
     checksum = zlib.crc32(picture, zlib.crc32(note.encode()))
     return matroska.cluster(frame.time_s - start_s, checksum.to_bytes(4) + note.encode(), picture)
@@ -71,12 +78,18 @@ def recording_version(path: Path) -> int | None:
 class Recording(Source):
     """Replays what the tracker saw. A turn that was made before recording is not made again."""
 
+    can_seek = True
+
     def __init__(self, path: Path, version: int, rotate_deg: int) -> None:
         super().__init__(str(path), rotate_deg)
         self._asked_deg = rotate_deg
         if version > FORMAT_VERSION:
             raise SourceError(f"{path} is a recording of format {version}; upgrade livetrack")
         self._file = path.open("rb")
+        self._marks = [(-math.inf, 0)]  # Times and positions of frames that have been read.
+
+    def _rewind(self, time_s: float) -> None:
+        self._file.seek(max(mark for mark in self._marks if mark[0] <= time_s)[1])
 
     def _read(self) -> Iterator[Frame]:
         file, last, damaged = self._file, None, False
@@ -89,6 +102,8 @@ class Recording(Source):
                 file.seek(start + 1)
                 continue
             frame, recorded_deg = decoded
+            if frame.time_s > self._marks[-1][0] + _MARK_INTERVAL_S:
+                self._marks.append((frame.time_s, start))
             self.rotate_deg = self._asked_deg or recorded_deg
             self._turn_deg = (self.rotate_deg - recorded_deg) % 360
             if last and (missing := frame.index - last.index - 1) > 0:
@@ -105,6 +120,7 @@ class Recording(Source):
             _log.warning("%s: a frame at its start or end is cut short, and was lost", self.name)
 
     def close(self) -> None:
+        """Lets go of the file."""
         super().close()
         self._file.close()
 

@@ -1,11 +1,11 @@
 """The hand-over of a live source's newest picture, from its reader thread to the loop."""
 
 import threading
-import time
 from typing import NamedTuple
 
 import numpy as np
 
+from livetrack.capture.scheduling import Scheduler
 from livetrack.images import Array
 
 # A stream's timestamps are believed unless they leap this far ahead of the wall clock.
@@ -33,19 +33,20 @@ class Slot:
     whose pictures come early: these wait for room until they are due, so that none is dropped.
     """
 
-    def __init__(self, is_bursty: bool, grace_s: float) -> None:
+    def __init__(self, is_bursty: bool, grace_s: float, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
         self._longest_lead_s = _LONGEST_LEAD_S if is_bursty else 0.0
         self._grace_s = grace_s if is_bursty else 0.0
         self._changed = threading.Condition()
         self._held: Picture | None = None
         self.received, self._time_s = 0, 0.0
-        self._due_s = time.perf_counter()
+        self._due_s = self._scheduler.now_s()
         self.ended = False
 
     def put(self, image: Array, own_step_s: float | None) -> None:
         """`own_step_s` is the time since the picture before, by the source's own timestamps."""
         with self._changed:
-            now_s = time.perf_counter()
+            now_s = self._scheduler.now_s()
             step_s = max(now_s - self._due_s, 0.0)
             if own_step_s is not None and 0 < own_step_s < step_s + _LONGEST_LEAP_S:
                 step_s = own_step_s
@@ -54,7 +55,9 @@ class Slot:
             picture = Picture(image, self._time_s, self.received)
             self.received += 1
             patience_s = self._due_s - now_s + self._grace_s
-            self._changed.wait_for(lambda: self._held is None or self.ended, patience_s)
+            self._scheduler.wait_for(
+                self._changed, lambda: self._held is None or self.ended, patience_s
+            )
             if not (self._held and _is_lit_beside(self._held, picture)):
                 self._held = picture
             self._changed.notify_all()
@@ -62,7 +65,7 @@ class Slot:
     def take(self, timeout_s: float) -> Picture | None:
         """The picture that is held, or the next one, or None if none comes in time."""
         with self._changed:
-            self._changed.wait_for(lambda: self._held or self.ended, timeout_s)
+            self._scheduler.wait_for(self._changed, lambda: self._held or self.ended, timeout_s)
             picture, self._held = self._held, None
             self._changed.notify_all()
             return picture
@@ -76,7 +79,7 @@ class Slot:
     def silence(self) -> tuple[float, float]:
         """How long ago the newest picture was due, and the source's time now."""
         with self._changed:
-            silent_s = time.perf_counter() - self._due_s
+            silent_s = self._scheduler.now_s() - self._due_s
             return silent_s, self._time_s + silent_s
 
 

@@ -31,12 +31,22 @@ _HOLE_STEPS = 1.5
 _MOST_HELD_FRAMES = 4
 # Each decoder thread holds frames of its own, and two keep up with any one tracker.
 _MOST_DECODE_THREADS = 2
+# OpenCV seeks by the nominal rate, so it can land late where the rate varies. We then aim earlier.
+_SEEK_LEADS_S = (0.1, 2.0, 20.0, 200.0)
 
 
 class _Decoded(NamedTuple):
     image: Array
     stamp_s: float
     failed_reads: int  # Just before this picture.
+
+
+def _opened(path: Path) -> cv2.VideoCapture:
+    threads = min(max(cv2.getNumThreads(), 1), _MOST_DECODE_THREADS)
+    name = decoding.opencv_name(path)
+    if decoding.has_ffmpeg():
+        return cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, threads])
+    return cv2.VideoCapture(name)
 
 
 class Video(Source):
@@ -47,6 +57,8 @@ class Video(Source):
     ) -> None:
         super().__init__(name, config.rotate_deg)
         self._capture, self._path = capture, path
+        self.can_seek, self._first_index = path is not None, 0
+        self._has_sought = self._has_bad_stamps = False
         try:
             self._ahead = self._start()
             self.has_one_frame = len(self._ahead) == 1
@@ -61,13 +73,7 @@ class Video(Source):
     @classmethod
     def from_file(cls, path: Path, config: CaptureConfig) -> Self:
         """Opens a file with FFmpeg, or without it with the system's own codecs."""
-        threads = min(max(cv2.getNumThreads(), 1), _MOST_DECODE_THREADS)
-        name = decoding.opencv_name(path)
-        if decoding.has_ffmpeg():
-            capture = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, threads])
-        else:
-            capture = cv2.VideoCapture(name)
-        return cls(str(path), capture, config, path)
+        return cls(str(path), _opened(path), config, path)
 
     def _start(self) -> deque[_Decoded]:
         """The first few pictures, which show whether the timestamps are real."""
@@ -118,8 +124,26 @@ class Video(Source):
                 raise SourceError(f"{self.name} stopped sending before its end; download it first")
         return None
 
+    def _rewind(self, time_s: float) -> None:
+        assert self._path
+        self._has_sought = True
+        # Times that had to be repaired are known only by counting from the start.
+        self._has_bad_stamps |= self._timeline.mended > _MOST_HELD_FRAMES
+        if self._is_stamped and self.expected_frames and not self._has_bad_stamps:
+            for aim_s in (time_s - lead_s for lead_s in _SEEK_LEADS_S if lead_s < time_s):
+                self._capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * aim_s)
+                if (first := self._decode()) and 0 < first.stamp_s <= time_s:
+                    self._ahead, self._first_index = (
+                        deque([first]),
+                        round(first.stamp_s / self._step_s),
+                    )
+                    return
+        self._capture.release()
+        self._capture = _opened(self._path)
+        self._ahead, self._first_index = self._start(), 0
+
     def _read(self) -> Iterator[Frame]:
-        index, failed_reads, holes_s, end_s = 0, 0, 0.0, 0.0
+        index, failed_reads, holes_s, end_s = self._first_index, 0, 0.0, 0.0
         steps_s = deque([self._step_s] * 3, maxlen=3)
         while decoded := self._ahead.popleft() if self._ahead else self._decode():
             stamp_s = decoded.stamp_s if self._is_stamped else round(index * self._step_s, 6)
@@ -132,6 +156,8 @@ class Video(Source):
             yield Frame(decoded.image, stamp_s, index)
             index += 1
             del decoded  # Make room for the next.
+        if self._has_sought:
+            return  # What was skipped would pass for damage.
         unread = (self.expected_frames or 0) - index
         short_s = (self.expected_frames or 0) * self._step_s - end_s - steps_s[-1]
         self._report(failed_reads, holes_s, max(short_s, 0.0) if unread > 0 else 0.0)
@@ -154,6 +180,7 @@ class Video(Source):
             )
 
     def close(self) -> None:
+        """Lets go of the file."""
         super().close()
         self._ahead.clear()
         self._capture.release()

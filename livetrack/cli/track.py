@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import click
 
 from livetrack.capture.files import pictures_in
-from livetrack.capture.opening import local_path, open_source
+from livetrack.capture.opening import local_path, open_source, table_path
 from livetrack.capture.source import Source
+from livetrack.capture.table import SavedTable
 from livetrack.cli.options import (
     backend_option,
     config_option,
@@ -27,7 +28,7 @@ from livetrack.cli.options import (
 from livetrack.cli.signals import stopping_on_signals
 from livetrack.config import Config
 from livetrack.engine import engine_for
-from livetrack.errors import OutputError
+from livetrack.errors import OutputError, SourceError
 from livetrack.loop import Controls, Output, run
 from livetrack.output.files import check_outputs
 from livetrack.output.hints import hint_if_faceless
@@ -54,6 +55,7 @@ class Options:
     record: str | None
     lossless: bool
     realtime: bool
+    loop: bool
     mute: bool
     config_path: str | None
     matcher: str | None
@@ -92,6 +94,7 @@ class Options:
 @click.option("--record", metavar="F", help="Write the raw frames and their times (.mkv).")
 @click.option("--lossless", is_flag=True, help="Record so that a replay is exact.")
 @click.option("--realtime", is_flag=True, help="Play a file at its own pace.")
+@click.option("--loop", is_flag=True, help="Play a file again and again.")
 @click.option("--mute", is_flag=True, help="Make no sound on alarms.")
 @seat_option
 @faces_option
@@ -104,16 +107,18 @@ class Options:
 @click.option("--format", metavar="FOURCC", help="Ask the camera for this format.")
 @backend_option
 def command(source: str | None, **options: Any) -> int:
-    """Follow the eyes in SOURCE (the default command)."""
+    """Follow the eyes in SOURCE, or monitor a saved CSV again (the default command)."""
     return track(0 if source is None else source, Options(**options))
 
 
 def track(name: int | str, options: Options) -> int:
     """Runs one source into the outputs that the options ask for. Gives the exit status."""
-    config, controls = options.config(), Controls()
+    config, controls = options.config(), Controls(loop=options.loop)
     engine_for(config)  # A damaged model must be found before any output is made.
     with ExitStack() as stack:
-        source = stack.enter_context(open_source(name, config))
+        table = table_path(str(name))
+        source = SavedTable(table, config) if table else open_source(name, config)
+        stack.enter_context(source)
         _check(name, source, options)
         signals = stack.enter_context(stopping_on_signals(controls))
         outputs = _outputs(stack, source, config, controls, options)
@@ -122,11 +127,18 @@ def track(name: int | str, options: Options) -> int:
         click.echo(f"{source.name}: {summary}", err=True)
     if not controls.stop:
         hint_if_faceless(source, summary)
-    # A signal is the usual way to stop a camera, but it leaves a file half done.
-    return 128 + signals[0] if signals and not source.is_live else 0
+    # A signal is the usual way to stop a camera or a loop, but it leaves a file half done.
+    return 128 + signals[0] if signals and not (source.is_live or options.loop) else 0
 
 
 def _check(name: int | str, source: Source, options: Options) -> None:
+    if isinstance(source, SavedTable) and (options.video or options.record):
+        option = "--video" if options.video else "--record"
+        raise SourceError(f"{option} needs pictures, and the table {name} has none; give the video")
+    if options.loop and not source.can_seek:
+        raise SourceError(
+            f"--loop needs a video or a folder of pictures on disk, not {source.name}"
+        )
     inputs = [Path(options.config_path)] if options.config_path else []
     if not source.is_live and (path := local_path(str(name))):
         inputs += pictures_in(path) if path.is_dir() else [path]
@@ -147,14 +159,14 @@ def _outputs(
         tables.append(opened(FrameTable(options.csv, controls)))
     if options.events:
         tables.append(opened(EventLines(options.events, controls)))
-    recording = opened(RecordingSwitch(config.record, source))
+    recording = opened(RecordingSwitch(config, source))
     if options.record:
         recording.start(Path(options.record))
     outputs, figure_model = [recording, *tables], engine_for(config).figure
     if options.video:
         outputs.append(opened(OverlayVideo(Path(options.video), source, config, figure_model)))
     sound, window = opened(AlarmSound(muted=not config.window.sound)), None
-    if not options.no_window:
+    if not (options.no_window or isinstance(source, SavedTable)):
         try:
             window = opened(Window(source, config, figure_model, controls, recording, sound))
         except OutputError as why:

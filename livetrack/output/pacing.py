@@ -17,12 +17,17 @@ class Pacer(Output):
         self._origin_s: float | None = None
 
     def on_step(self, step: Step) -> None:
+        """Waits for the frame's time."""
         on_time_origin_s = time.perf_counter() - step.frame.time_s
         if self._origin_s is None or on_time_origin_s - self._origin_s > _MOST_CATCHING_UP_S:
             self._origin_s = on_time_origin_s
         due_s = self._origin_s + step.frame.time_s
         while not self._controls.stop and (wait_s := due_s - time.perf_counter()) > 0:
             time.sleep(min(wait_s, _LONGEST_NAP_S))
+
+    def on_seek(self) -> None:
+        """The next frame is due at once."""
+        self._origin_s = None
 
 
 class Progress(Output):
@@ -34,7 +39,9 @@ class Progress(Output):
         self._bar = tqdm(total=source.expected_frames, unit=" frames", leave=False)
 
     def on_step(self, step: Step) -> None:
-        self._bar.update()
+        """Moves the bar to the frame."""
+        self._bar.update(step.frame.index + 1 - self._bar.n)
 
     def close(self) -> None:
+        """Takes the bar away."""
         self._bar.close()

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from livetrack.capture.recorder import Recorder
 from livetrack.capture.source import Source
-from livetrack.config import RecordConfig
+from livetrack.config import Config
 from livetrack.loop import Output, Step
 
 
 class RecordingSwitch(Output):
     """Records the source's frames from `start` until `close`, any number of times."""
 
-    def __init__(self, config: RecordConfig, source: Source) -> None:
+    def __init__(self, config: Config, source: Source) -> None:
         self._config, self._source = config, source
         self._recorder: Recorder | None = None
 
@@ -23,13 +23,20 @@ class RecordingSwitch(Output):
     def start(self, path: Path) -> None:
         """Records from the next frame on."""
         keeps_pace = self._source.is_live and not self._source.is_bursty
-        self._recorder = Recorder(path, self._config, keeps_pace)
+        self._recorder = Recorder(path, self._config, overwrite=True, may_miss=keeps_pace)
 
     def on_step(self, step: Step) -> None:
+        """Records the frame, if recording is on."""
         if self._recorder:
-            self._recorder.add(step.frame, self._source.rotate_deg)
+            self._recorder.rotate_deg = self._source.rotate_deg
+            self._recorder.add(step.frame)
+
+    def on_seek(self) -> None:
+        """A recording ends here, since its replay would take the jump for time that ran on."""
+        self.close()
 
     def close(self) -> None:
+        """Finishes the file."""
         recorder, self._recorder = self._recorder, None
         if recorder:
             recorder.close()
