@@ -22,6 +22,7 @@ from support import (
 )
 
 import livetrack
+from livetrack.output.columns import COLUMNS
 
 CLIP = RECORDINGS / "leaving.mp4"
 
@@ -103,12 +104,7 @@ def test_a_picture_of_an_odd_size(tmp_path, collins):
 def test_bad_input_gets_one_line_and_nothing_is_touched(tmp_path, arguments, words):
     (tmp_path / "notes.txt").write_text("some notes\n" * 500)
     (tmp_path / "empty.mp4").touch()
-    head = (
-        (ROOT / "tests" / "stored" / "table-1.csv")
-        .read_text()
-        .replace("\n", ",mouth_openness\n", 1)
-    )
-    (tmp_path / "eyes.csv").write_text(head)
+    (tmp_path / "eyes.csv").write_text(f"{','.join(COLUMNS)}\n0,0,0{',' * (len(COLUMNS) - 3)}\n")
     (tmp_path / "bad.yaml").write_text("driver: {sleep: 2}")
     shutil.copy(CLIP, tmp_path / "clip.mp4")
     (tmp_path / "link.mp4").hardlink_to(tmp_path / "clip.mp4")

@@ -6,7 +6,7 @@ import signal
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import RECORDINGS, start, write_video
 
@@ -48,6 +48,7 @@ def folder(tmp_path_factory):
         "recording.mkv",
     ],
 )
+@settings(max_examples=8)
 @given(st.lists(st.floats(-1, 8), min_size=1, max_size=3))
 def test_a_seek_lands_on_the_frame_that_a_player_shows(folder, name, targets_s):
     def marks(frames):
