@@ -36,7 +36,8 @@ class _Collector(Output):
     events: list[Event] = field(default_factory=list)
 
     def on_step(self, step: Step) -> None:
-        self.frames.append(replace(step.frame, image=None))
+        frame = step.frame
+        self.frames.append(frame if frame.image is None else replace(frame, image=None))
         self.results.append(step.result)
         self.states.append(step.state)
 

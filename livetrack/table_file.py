@@ -56,10 +56,8 @@ class Row:
 
     def seconds(self, column: str) -> float:
         """As `83.5`, `83.5 s`, `1:23.5` or `0:01:23.5`."""
-        text = self.text(column)
-        found = re.fullmatch(
-            r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)\s*(?:s|secs?)?", text
-        )
+        text, number = self.text(column), r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
+        found = re.fullmatch(rf"(?:(?:(\d+):)?(\d+):)?({number})\s*(?:s|secs?)?", text, re.I)
         if not found or (found[2] and float(found[3].replace(",", ".")) >= 60):
             raise self.error(f"{column} is {text!r}; write seconds such as 83.5, or 1:23.5")
         if not found[2]:
@@ -68,7 +66,8 @@ class Row:
 
     def flag(self, column: str) -> bool:
         """Yes or no, however it is spelled. An empty or absent cell is no."""
-        return bool(self.cells.get(column)) and self.choice(column, (*_YES, *_NO)) in _YES
+        text = self.cells.get(column) or "0"
+        return text == "1" or (text != "0" and self.choice(column, (*_YES, *_NO)) in _YES)
 
     def point(self, name: str) -> complex:
         """`NAME_x` + i `NAME_y`."""

@@ -61,8 +61,7 @@ def test_every_input_gets_a_row_and_a_bad_one_stops_nothing(drives):
     assert nasty["file"].startswith("'=HYPERLINK(1);'+2")
     page = (drives / "out" / nasty["report"]).read_text()
     assert "&lt;img src=x" in page
-    assert "<svg" in page
-    assert not any(tag in page for tag in ("<img", "<script", "<link"))
+    assert "<img" not in page
 
 
 def test_a_second_run_redoes_only_what_changed(drives):
@@ -75,24 +74,52 @@ def test_a_second_run_redoes_only_what_changed(drives):
     assert (drives / "out" / "summary.csv").read_bytes() == summary
     shutil.copy(RECORDINGS / "motion.mp4", drives / "a" / "drive.mp4")
     assert "1 analysed, 1 skipped" in again()
-    next((drives / "out").glob("*.html")).unlink()
+    next((drives / "out").glob("drive*.html")).unlink()
     assert "1 analysed, 1 skipped" in again()
     (drives / "c.yaml").write_text("driver: {sleep_s: 2}")
     assert "2 analysed, 0 skipped" in again("--config", "c.yaml")
 
 
-def test_somebody_elses_summary_is_kept(drives):
-    (drives / "summary.csv").write_text("mine")
-    assert_refused(cli("analyze", "a", "--out", ".", cwd=drives), "--overwrite")
-    assert (drives / "summary.csv").read_text() == "mine"
+@pytest.mark.parametrize("name", ["summary.csv", "index.html"])
+def test_somebody_elses_file_is_kept(drives, name):
+    (drives / name).write_text("mine")
+    assert_refused(cli("analyze", "a", "--out", ".", cwd=drives), name, "--overwrite")
+    assert (drives / name).read_text() == "mine"
+
+
+def test_faces_are_stored_only_while_they_are_asked_for(drives):
+    def strips(*options):
+        assert cli("analyze", "a", "--out", "out", *options, cwd=drives).returncode == 0
+        files = [path for path in (drives / "out").rglob("*") if path.is_file()]
+        assert {path.suffix for path in files} == {".csv", ".jsonl", ".html", ".json"}
+        return sum(path.read_bytes().count(b"data:image") for path in files)
+
+    assert [strips(), strips("--thumbnails"), strips()] == [0, 2, 0]
+
+
+def test_saved_tables_are_analysed_again_when_named(drives):
+    cli("analyze", "a", "--out", "out", cwd=drives)
+    (drives / "c.yaml").write_text("driver: {sleep_s: 5}")
+    tables = sorted((drives / "out").glob("*.csv"))  # summary.csv is among them.
+    run = cli("analyze", *tables, "--out", "new", "--config", "c.yaml", "--thumbnails", cwd=drives)
+    (row,) = rows_of(drives / "new" / "summary.csv")
+    assert (run.returncode, row["frames"], row["microsleep"], row["sleep"]) == (0, "300", "1", "0")
+    assert "no pictures for --thumbnails" in run.stderr
+    before = tables[0].read_bytes()
+    run = cli("analyze", "a", tables[0], "--out", "out", "--config", "c.yaml", cwd=drives)
+    assert_refused(run, "write over the input")
+    assert tables[0].read_bytes() == before
+    assert "name each" in cli("analyze", "out", "--out", "new", cwd=drives).stderr
 
 
 def test_without_the_extra_it_writes_tables_and_says_how(drives):
-    script = "import sys; sys.modules['matplotlib'] = None; from livetrack.cli import main; main()"
+    script = "import sys; sys.modules['uplot'] = None; from livetrack.cli import main; main()"
     command = [sys.executable, "-c", script, "analyze", "a", "--out", "out"]
     run = subprocess.run(command, cwd=drives, capture_output=True, text=True, check=True)
     assert "[report]" in run.stderr
-    assert sorted(path.suffix for path in (drives / "out").glob("drive*")) == [".csv", ".jsonl"]
+    assert sorted(path.suffix for path in (drives / "out").glob("[di]*")) == [".csv", ".jsonl"]
+    run = subprocess.run([*command, "--thumbnails"], cwd=drives, capture_output=True, text=True)
+    assert_refused(run, "--thumbnails", "[report]")
 
 
 def crash_on_b(job):

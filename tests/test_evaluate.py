@@ -111,7 +111,7 @@ def evaluated(drives, text, *options):
 @pytest.mark.parametrize(
     "text",
     [
-        "file,type,start_s,end_s,optional\na.csv,microsleep,5,9,0\na.csv,yawn,1,2,\nb.csv,,,,\n",
+        "file,type,start_s,end_s,optional\na.csv,microsleep,5,9,0\na.csv,yawn,1E+00,2,\nb.csv,,,,\n",
         "Monday\r\nFile;Type;Start s;End s\r\na.csv;Microsleep;0:05,0;9 s\r\n\r\n"
         "a.csv; YAWN ;0:00:01;0:02\r\nb.csv\r\n",
     ],
@@ -122,6 +122,25 @@ def test_events_are_scored_and_each_mistake_is_listed(drives, text):
     assert lines[2:4] == ["microsleep 1 0 1 180.6 1.0", "yawn 0 1 0 0.0 -"]
     assert lines[5] == "a.csv: missed yawn, 1.0 to 2.0 s"
     assert lines[6].startswith("b.csv: false microsleep, 5.0 to")
+
+
+def test_the_alarms_on_the_way_to_a_labelled_sleep_are_not_false(drives):
+    _, lines = evaluated(drives, "file,type,start_s,end_s\na.csv,sleep,5,9\n")
+    assert lines[0].startswith("Events: 1 of 1 clips right")
+    assert lines[-1].startswith("sleep 1 0 0")
+
+
+@pytest.mark.parametrize(
+    ("sweep", "title", "values"),
+    [
+        ("Microsleep-s = 0,55; 1", "driver.microsleep_s", ["0.55", "1"]),
+        ("closed_below=0.1 0.2", "eyes.closed_below", ["0.1", "0.2"]),
+    ],
+)
+def test_a_sweep_as_people_type_it(drives, sweep, title, values):
+    _, lines = evaluated(drives, "file,type,start_s,end_s\na.csv,,,\n", "--sweep", sweep)
+    assert title in lines[0]
+    assert [line.split()[0] for line in lines[2:]] == values
 
 
 def test_a_sweep_scores_each_value(drives):

@@ -47,6 +47,17 @@ def test_one_that_a_spreadsheet_has_saved(table, tmp_path):
     assert livetrack.replay(tmp_path / "EYES.CSV").events == livetrack.replay(table).events
 
 
+def test_the_subjects_row_need_not_come_first(table, tmp_path):
+    header, rows = ",".join(rows_of(table)[0]), []
+    for row in rows_of(table):
+        other = row | {"is_subject": "0", "subject": "9", "left_openness": "1"}
+        rows += [",".join(one.values()) for one in (other, row) if row["is_subject"] == "1"]
+    (tmp_path / "sorted.csv").write_text("\n".join([header, *rows]))
+    run = livetrack.replay(tmp_path / "sorted.csv")
+    assert run.events == livetrack.replay(table).events
+    assert [face.subject for face in run.results[0].others] == [9]
+
+
 def test_one_from_0_1_0(caplog):
     run = livetrack.replay(ROOT / "tests" / "stored" / "table-1.csv")
     assert {str(kind): count for kind, count in run.summary.counts.items() if count} == {
@@ -69,6 +80,8 @@ def test_a_setting_that_it_cannot_honour_is_named(table, caplog):
     [
         (lambda lines: [lines[0], lines[9], lines[1]], "line 3: time_s goes back"),
         (lambda lines: [*lines[:3], lines[3][:40]], "line 4: the row is cut short"),
+        (lambda lines: [*lines[:3], lines[3][:-60]], "line 4: the row is cut short"),
+        (lambda lines: [lines[0], lines[1].replace("0.000000", "nan")], "time_s is 'nan'"),
         (lambda lines: [lines[0], lines[1].replace("open", "ajar")], "left_state"),
         (lambda lines: [lines[0], lines[1].replace(".", "")], "decimal mark"),
         (lambda lines: lines[:1], "no rows"),

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from livetrack.batch.summary_table import is_summary
 from livetrack.capture.opening import local_path
 from livetrack.capture.source import redact
 from livetrack.images import PICTURE_SUFFIXES
@@ -26,7 +27,8 @@ def find_recordings(names: Sequence[str]) -> dict[str, str]:
     """Maps each recording's absolute path or address to the name it is shown by.
 
     A folder stands for the videos anywhere under it, links included. Any folder that holds
-    pictures and has no video under it is the frames of one recording.
+    pictures and has no video under it is the frames of one recording. A saved table counts only
+    when it is named, since those beside a video are mostly its own.
     """
     found: dict[str, tuple[str, str]] = {}
     passed_over: Counter[str] = Counter()
@@ -34,7 +36,13 @@ def find_recordings(names: Sequence[str]) -> dict[str, str]:
         if (path := local_path(name)) is None:
             found[name] = name, redact(name)
             continue
+        if len(names) > 1 and path.name == "summary.csv" and path.is_file() and is_summary(path):
+            continue  # It comes with `results/*.csv`.
         inside = sorted(_under(path, set(), passed_over)) if path.is_dir() else []
+        if path.is_dir() and not inside and any(path.glob("*.[cC][sS][vV]")):
+            _log.warning(
+                "%s has no videos; to analyse its tables, name each: %s", name, path / "*.csv"
+            )
         for one in inside or [path]:
             # A folder may be reached by several links, but two links to one file are two names.
             place = os.path.join(os.path.realpath(one.parent), one.name)

@@ -5,8 +5,10 @@ import json
 import logging
 import os
 import re
+import threading
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,20 +17,29 @@ from livetrack import models
 from livetrack.capture.files import pictures_in
 from livetrack.capture.opening import open_recorded
 from livetrack.capture.source import is_address, redact, silence_opencv
+from livetrack.capture.table import SavedTable
 from livetrack.config import Config
 from livetrack.engine import model_folder
 from livetrack.errors import LivetrackError, writing
 from livetrack.loop import Output, run
 from livetrack.output.hints import hint_if_faceless
+from livetrack.output.report.recording import Report
 from livetrack.output.tables import EventLines, FrameTable
 from livetrack.summary import Summary
 from livetrack.threads import use_one_thread
+
+_log = logging.getLogger("livetrack")
 
 SummaryRow: TypeAlias = dict[str, Any]
 
 _ENDINGS = {"csv": ".csv", "events": ".events.jsonl", "report": ".html"}
 _LONGEST_STEM = 40
 _RESULT_SECTIONS = ("detection", "tracking", "eyes", "figure", "driver")
+
+
+@cache
+def _version() -> str:
+    return version("livetrack")
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Job:
     out: Path
     config: Config
     with_report: bool
+    with_thumbnails: bool = False
 
     @property
     def _stem(self) -> str:
@@ -72,7 +84,7 @@ class Job:
         return self.out / ".done" / f"{self._stem}.json"
 
     def fingerprint(self) -> str:
-        """Changes with the recording, the settings that affect results, and livetrack itself."""
+        """Changes with the recording, the options that affect the outputs, and livetrack itself."""
         if is_address(self.source):
             return os.urandom(8).hex()  # Nothing tells whether it has changed.
         source = Path(self.source)
@@ -82,7 +94,8 @@ class Job:
             [asdict(getattr(self.config, section)) for section in _RESULT_SECTIONS],
             (self.config.capture.fps, self.config.capture.rotate_deg),
             (model_folder(self.config) / models.MANIFEST).read_text(),
-            version("livetrack"),
+            self.with_thumbnails,
+            _version(),
         )
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
@@ -110,7 +123,15 @@ def analyze(job: Job) -> SummaryRow:
     use_one_thread()
     silence_opencv()
     logging.basicConfig(format="livetrack: %(message)s")
+    thread = threading.get_ident()  # A cluster's worker runs several jobs at once.
+
+    def name_the_recording(record: logging.LogRecord) -> bool:
+        if record.thread == thread and job.name not in (message := record.getMessage()):
+            record.msg, record.args = f"{job.name}: {message}", ()
+        return True
+
     running_jobs.add(job)
+    _log.addFilter(name_the_recording)
     try:
         return _analyze(job)
     except (LivetrackError, OSError) as error:
@@ -118,6 +139,7 @@ def analyze(job: Job) -> SummaryRow:
     finally:
         job.remove_drafts()
         running_jobs.discard(job)
+        _log.removeFilter(name_the_recording)
 
 
 def _analyze(job: Job) -> SummaryRow:
@@ -130,15 +152,15 @@ def _analyze(job: Job) -> SummaryRow:
             stack.enter_context(closing(EventLines(drafts["events"]))),
         ]
         if job.with_report:
-            from livetrack.output.report import Report
-
-            outputs.append(report := Report(job.config))
+            outputs.append(report := Report(job.config, job.with_thumbnails))
         summary = run(source, job.config, outputs)
     hint_if_faceless(source, summary)
+    if (is_table := isinstance(source, SavedTable)) and job.with_thumbnails:
+        _log.warning("%s is a table, so it has no pictures for --thumbnails", job.name)
     row = _row(summary) | {kind: path.name for kind, path in job.outputs.items()}
     with writing(job.out):
         if job.with_report:
-            drafts["report"].write_text(report.html(job.name, summary), "utf-8", "replace")
+            drafts["report"].write_bytes(report.html(job.name, summary, is_table))
         sizes = {
             kind: draft.replace(job.outputs[kind]).stat().st_size for kind, draft in drafts.items()
         }

@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from livetrack.batch.jobs import SummaryRow
-from livetrack.errors import OutputError, writing
+from livetrack.errors import writing
 from livetrack.results import EventType
 from livetrack.summary import Summary
 
@@ -24,14 +24,10 @@ COLUMNS = tuple(dict.fromkeys([*_FIRST_COLUMNS, *map(str, EventType), *_FIGURES]
 _ENCODING = "utf-8-sig"
 
 
-def check_replaceable(path: Path) -> None:
-    """Refuses a file of this name that livetrack did not write."""
-    if path.exists():
-        with writing(path), path.open(encoding=_ENCODING, errors="replace") as file:
-            if not file.readline(1000).startswith(",".join(COLUMNS[:4])):
-                raise OutputError(
-                    f"{path} is not livetrack's; choose another --out, or add --overwrite"
-                )
+def is_summary(path: Path) -> bool:
+    """Whether livetrack wrote this file as a summary."""
+    with path.open(encoding=_ENCODING, errors="replace") as file:
+        return file.readline(1000).startswith(",".join(COLUMNS[:4]))
 
 
 def _as_text(value: object) -> object:

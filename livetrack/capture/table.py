@@ -2,11 +2,11 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import chain, groupby
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from livetrack.capture.source import Source
 from livetrack.config import Config
@@ -37,12 +37,29 @@ _NEEDED = (
     *("time_s", "frame", "found", "reason", "subject", "yaw_deg", "pitch_deg"),
     *(f"{side}_{part}" for side in ("left", "right") for part in ("x", "y", "openness", "state")),
 )
-_EYE_NUMBERS = {
-    side: [f"{side}_{point}{xy}" for point in ("", "inner_", "outer_") for xy in "xy"]
-    + [f"{side}_eyelid_confidence", f"{side}_corner_confidence"]
+_FACE = ("confidence", "subject", "yaw_deg", "pitch_deg", "roll_deg")
+_GAZE = ("gaze_yaw_deg", "gaze_pitch_deg")
+_MOUTH = ("mouth_x", "mouth_y", "mouth_openness", "mouth_smile")
+_REGION = ("region_x", "region_y", "region_width", "region_height")
+_EYE_PARTS = (
+    (
+        "x",
+        "y",
+        "inner_x",
+        "inner_y",
+        "outer_x",
+        "outer_y",
+        "eyelid_confidence",
+        "corner_confidence",
+    ),
+    ("openness", "gap", "confidence"),
+    ("state", "eyelid", "corner"),
+)
+_EYE_COLUMNS = {
+    side: [[f"{side}_{part}" for part in parts] for parts in _EYE_PARTS]
     for side in ("left", "right")
 }
-_WORDS: dict[type, dict[str, str]] = {
+_WORDS: dict[type, dict[str, Any]] = {
     kind: {str(word): word for word in kind} for kind in (EyeState, Eyelid, Corner, Reason)
 }
 
@@ -52,76 +69,68 @@ def is_honoured(setting: str) -> bool:
     return setting.startswith("driver.") or setting in ("eyes.closed_below", "eyes.reopened_above")
 
 
-def _number(row: Row, column: str) -> float | None:
+def _numbers(row: Row, columns: Sequence[str], empty: float | None = 0.0) -> list[Any]:
     """The table is ours, so a comma is always a spreadsheet's decimal mark."""
-    if not (text := row.cells.get(column)):
-        return None
+    texts = map(row.cells.get, columns)
     try:
-        value = float(text.replace(",", "."))
+        values = [float(text.replace(",", ".")) if text else empty for text in texts]
+        if math.isfinite(sum(filter(None, values))):
+            return values
     except ValueError:
-        value = math.nan
-    return value if math.isfinite(value) else row.number(column)
-
-
-def _numbers(row: Row, *columns: str) -> list[float]:
-    return [_number(row, column) or 0.0 for column in columns]
+        pass
+    # Slower, but it names the cell.
+    row = replace(row, cells={name: text.replace(",", ".") for name, text in row.cells.items()})
+    return [row.number(column) if row.cells.get(column) else empty for column in columns]
 
 
 def _word(row: Row, column: str, kind: type[Word]) -> Word:
     words = _WORDS[kind]
-    text = row.cells.get(column) or "unknown"
-    return kind(words.get(text) or row.choice(column, words))
+    word: Word = words.get(row.cells.get(column) or "unknown") or words[row.choice(column, words)]
+    return word
 
 
 def _eye(row: Row, side: str) -> Eye:
-    x, y, inner_x, inner_y, outer_x, outer_y, eyelid_sure, corner_sure = _numbers(
-        row, *_EYE_NUMBERS[side]
-    )
-    openness, confidence = _number(row, f"{side}_openness"), _number(row, f"{side}_confidence")
+    numbers, readings, (state, eyelid, corner) = _EYE_COLUMNS[side]
+    x, y, inner_x, inner_y, outer_x, outer_y, eyelid_sure, corner_sure = _numbers(row, numbers)
+    openness, gap, confidence = _numbers(row, readings, None)
     if openness is not None and not 0 <= openness <= 1:
         raise row.error(f"{side}_openness is {openness:g}, not 0 to 1; was its decimal mark lost?")
     return Eye(
         *(x, y, Point(inner_x, inner_y), Point(outer_x, outer_y), openness),
-        _word(row, f"{side}_state", EyeState),
-        _word(row, f"{side}_eyelid", Eyelid),
-        _word(row, f"{side}_corner", Corner),
-        *(eyelid_sure, corner_sure, _number(row, f"{side}_gap")),
+        _word(row, state, EyeState),
+        _word(row, eyelid, Eyelid),
+        _word(row, corner, Corner),
+        *(eyelid_sure, corner_sure, gap),
         float(openness is not None) if confidence is None else confidence,
     )
 
 
-def _result(row: Row) -> Result:
+def _result(row: Row, time_s: float) -> Result:
     cells, region = row.cells, None
-    if (time_s := _number(row, "time_s")) is None or "subject" not in cells:
-        raise row.error("the row is cut short, or has no time_s; mend or remove it")
     if cells.get("region_x"):
-        region = Region(
-            *map(int, _numbers(row, "region_x", "region_y", "region_width", "region_height"))
-        )
+        region = Region(*map(int, _numbers(row, _REGION)))
     if not row.flag("found"):
         reason = _word(row, "reason", Reason) if cells["reason"] else Reason.NO_FACE
         return Result(time_s, False, reason, region=region)
-    confidence, subject, *head = _numbers(
-        row, "confidence", "subject", "yaw_deg", "pitch_deg", "roll_deg"
-    )
-    gaze = mouth = None
-    if cells.get("gaze_yaw_deg"):
-        gaze = Gaze(*_numbers(row, "gaze_yaw_deg", "gaze_pitch_deg"))
-    if cells.get("mouth_openness"):
-        mouth = Mouth(*_numbers(row, "mouth_x", "mouth_y", "mouth_openness", "mouth_smile"))
-    eyes = _eye(row, "left"), _eye(row, "right")
+    confidence, subject, *head = _numbers(row, _FACE)
     return Result(
         time_s,
         True,
         None,
         confidence,
         int(subject) or None,
-        *eyes,
+        _eye(row, "left"),
+        _eye(row, "right"),
         Head(*head),
-        gaze,
+        Gaze(*_numbers(row, _GAZE)) if cells.get("gaze_yaw_deg") else None,
         region,
-        mouth,
+        Mouth(*_numbers(row, _MOUTH)) if cells.get("mouth_openness") else None,
     )
+
+
+def _is_other_face(row: Row) -> bool:
+    """A row that is only repeated is none."""
+    return bool(row.cells.get("is_subject")) and not row.flag("is_subject")
 
 
 class SavedTable(Source):
@@ -147,17 +156,21 @@ class SavedTable(Source):
     def _read(self) -> Iterator[Frame]:
         last_s = -math.inf
         frames = groupby(chain([self._first], self._rows), lambda row: row.cells.get("frame"))
-        for _, (row, *others) in frames:
-            result = _result(row)
-            if result.time_s < last_s:
+        # A spreadsheet may drop the empty cells at a row's end, so look for one that never is.
+        last = next(
+            (one for one in ("is_subject", "coverage") if one in self._first.cells), "subject"
+        )
+        for _, rows in frames:
+            row, *others = sorted(rows, key=_is_other_face)
+            time_s, index = _numbers(row, ("time_s", "frame"), None)
+            if time_s is None or last not in row.cells:
+                raise row.error("the row is cut short, or has no time_s; mend or remove it")
+            if time_s < last_s:
                 raise row.error("time_s goes back; sort the rows by frame, and give one run")
-            last_s = result.time_s
-            # A row that is only repeated is no other face.
-            others = [
-                one for one in others if one.cells.get("is_subject") and not one.flag("is_subject")
-            ]
-            self.result = replace(result, others=tuple(map(_result, others))) if others else result
-            yield Frame(None, last_s, int(_number(row, "frame") or 0), row.flag("set_ahead"))
+            last_s, self.result = time_s, _result(row, time_s)
+            if faces := tuple(_result(one, time_s) for one in others if _is_other_face(one)):
+                self.result = replace(self.result, others=faces)
+            yield Frame(None, time_s, int(index or 0), row.flag("set_ahead"))
 
     def close(self) -> None:
         """Lets go of the file."""

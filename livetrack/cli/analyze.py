@@ -2,17 +2,18 @@
 
 import logging
 import os
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 from tqdm import tqdm
 
 from livetrack.batch.finding import find_recordings
+from livetrack.batch.index_page import is_index, write_index
 from livetrack.batch.jobs import Job, SummaryRow
 from livetrack.batch.running import run_locally, run_on_cluster
-from livetrack.batch.summary_table import check_replaceable, write_summary
+from livetrack.batch.summary_table import is_summary, write_summary
 from livetrack.cli.options import (
     config_option,
     faces_option,
@@ -24,7 +25,8 @@ from livetrack.cli.options import (
 )
 from livetrack.cli.signals import handling_signals
 from livetrack.engine import engine_for
-from livetrack.errors import writing
+from livetrack.errors import LivetrackError, OutputError, writing
+from livetrack.output.report.rendering import has_extra
 
 _log = logging.getLogger("livetrack")
 
@@ -32,6 +34,7 @@ _log = logging.getLogger("livetrack")
 @click.command("analyze")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--out", type=Path, required=True, metavar="DIR", help="Write everything here.")
+@click.option("--thumbnails", is_flag=True, help="Store the face around each alarm in its report.")
 @click.option("--jobs", type=click.IntRange(1, 1024), help="Local processes; default one a core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 @seat_option
@@ -44,6 +47,7 @@ _log = logging.getLogger("livetrack")
 def command(
     paths: tuple[str, ...],
     out: Path,
+    thumbnails: bool,
     jobs: int | None,
     scheduler: str | None,
     seat: str | None,
@@ -54,7 +58,7 @@ def command(
     matcher: str | None,
     overwrite: bool,
 ) -> int:
-    """Write tables and a report for each recording, and one summary.csv."""
+    """Write tables and a report for each recording or saved CSV, and an index of them all."""
     if jobs and scheduler:
         raise click.UsageError("Give --jobs or --scheduler, not both.")
     config = settings(
@@ -64,15 +68,22 @@ def command(
         capture={"rotate_deg": rotate, "fps": fps},
     )
     engine_for(config)
-    with_report = find_spec("matplotlib") is not None and find_spec("jinja2") is not None
-    if not with_report:
+    if not (with_report := has_extra()):
+        if thumbnails:
+            raise LivetrackError(
+                "--thumbnails needs the extra `report`; run pip install '.[report]'"
+            )
         _log.warning("writing tables only; for HTML reports, run pip install '.[report]'")
+    summary, index = out / "summary.csv", out / "index.html"
     if not overwrite:
-        check_replaceable(out / "summary.csv")
+        _check_replaceable(summary, is_summary)
+        if with_report:
+            _check_replaceable(index, is_index)
     everything = [
-        Job(name, source, out.absolute(), config, with_report)
+        Job(name, source, out.absolute(), config, with_report, thumbnails)
         for source, name in find_recordings(paths).items()
     ]
+    _check_inputs_are_kept(everything, summary)
     with writing(out):
         everything[0].receipt.parent.mkdir(parents=True, exist_ok=True)
     rows = {job: None if overwrite else job.finished_row() for job in everything}
@@ -105,7 +116,9 @@ def command(
             job.remove_drafts()
         unfinished: SummaryRow = {"error": "not analysed: the run was stopped"}
         table = [{"file": job.name, **(row or unfinished)} for job, row in rows.items()]
-        write_summary(out / "summary.csv", table)
+        write_summary(summary, table)
+        if with_report:
+            write_index(index, table)
     if signals:
         _log.error("interrupted; run the same command again to finish")
         return 128 + signals[0]
@@ -113,8 +126,24 @@ def command(
     for error in errors:
         _log.error("%s", error)
     done, skipped = len(waiting) - len(errors), len(rows) - len(waiting)
+    written = f"{summary} and {index}" if with_report else summary
     click.echo(
-        f"{done} analysed, {skipped} skipped as done, {len(errors)} failed: {out / 'summary.csv'}",
-        err=True,
+        f"{done} analysed, {skipped} skipped as done, {len(errors)} failed: {written}", err=True
     )
     return 1 if errors else 0
+
+
+def _check_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
+    with writing(path):
+        if path.exists() and not is_ours(path):
+            raise OutputError(
+                f"{path} is not livetrack's; choose another --out, or add --overwrite"
+            )
+
+
+def _check_inputs_are_kept(jobs: Sequence[Job], summary: Path) -> None:
+    """A saved table may be where this run would write one."""
+    tables = {os.path.realpath(path) for path in (summary, *(job.outputs["csv"] for job in jobs))}
+    for job in jobs:
+        if os.path.realpath(job.source) in tables:
+            raise OutputError(f"this would write over the input {job.name}; choose another --out")

@@ -61,10 +61,12 @@ def _events(table: Path, config: Config) -> Iterator[str]:
 
 def _sweep(table: Path, config: Config, sweep: str) -> Iterator[str]:
     setting, _, listed = (part.strip() for part in sweep.partition("="))
-    setting, values = (
-        setting if "." in setting else f"driver.{setting}",
-        listed.replace(",", " ").split(),
-    )
+    setting = setting.lower().replace("-", "_")
+    if "." not in setting:
+        sections = (section for section, settings in asdict(config).items() if setting in settings)
+        setting = f"{next(sections, 'driver')}.{setting}"
+    # Between semicolons, a comma is a decimal mark.
+    values = listed.replace(",", "." if ";" in listed else " ").replace(";", " ").split()
     if not values:
         raise click.BadParameter("write it like microsleep_s=0.8,1,1.5.", param_hint="--sweep")
     section, _, key = setting.partition(".")

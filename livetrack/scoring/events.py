@@ -6,16 +6,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from livetrack.capture.opening import open_recorded
 from livetrack.config import Config
 from livetrack.driver.monitor import DriverMonitor
 from livetrack.errors import DataError
-from livetrack.replaying import Replay, replay
+from livetrack.loop import Output, Step, run
 from livetrack.results import Event, EventType
 from livetrack.scoring.folders import progress
 from livetrack.table_file import read_table
 
 # These are scored in every clip; another type, only if the table names it somewhere.
 _ALWAYS_SCORED = (EventType.MICROSLEEP, EventType.YAWN, EventType.DISTRACTION)
+# These alarms come on the way to a graver one, so they are not false where that is labelled.
+_ON_THE_WAY = {
+    EventType.SLEEP: (EventType.MICROSLEEP,),
+    EventType.UNRESPONSIVE: (EventType.MICROSLEEP, EventType.SLEEP, EventType.DISTRACTION),
+}
 
 
 class Interval(NamedTuple):
@@ -68,8 +74,13 @@ class EventScore:
                 self.delays_s[interval.type].append(min(issued_s) - interval.start_s)
             else:
                 self.mistakes.append(Mistake(path, True, *interval[:3]))
+        allowed = [
+            interval._replace(type=kind)
+            for interval in intervals
+            for kind in (interval.type, *_ON_THE_WAY.get(interval.type, ()))
+        ]
         for span, _ in spans:
-            if not any(_overlap(span, interval) for interval in intervals):
+            if not any(_overlap(span, interval) for interval in allowed):
                 self.mistakes.append(Mistake(path, False, *span[:3]))
 
 
@@ -106,13 +117,28 @@ def read_intervals(table: Path) -> dict[Path, list[Interval]]:
     return clips
 
 
-def _monitored_again(run: Replay, config: Config) -> list[Event]:
-    monitor, events = DriverMonitor(config), []
-    for frame, result in zip(run.frames, run.results, strict=True):
-        if frame.set_ahead:
-            monitor.set_ahead()
-        events += monitor.update(result)
-    return events + monitor.finish()
+class _Monitors(Output):
+    """The events for each config: the loop's own, then those of a monitor for each of the rest."""
+
+    def __init__(self, configs: Sequence[Config]) -> None:
+        self._monitors = [DriverMonitor(config) for config in configs[1:]]
+        self._events: list[list[Event]] = [[] for _ in configs]
+        self.last_s = 0.0
+
+    def on_events(self, events: Sequence[Event]) -> None:
+        self._events[0] += events
+
+    def on_step(self, step: Step) -> None:
+        self.last_s = step.result.time_s
+        for monitor, events in zip(self._monitors, self._events[1:], strict=True):
+            if step.frame.set_ahead:
+                monitor.set_ahead()
+            events += monitor.update(step.result)
+
+    def finish(self) -> list[list[Event]]:
+        for monitor, events in zip(self._monitors, self._events[1:], strict=True):
+            events += monitor.finish()
+        return self._events
 
 
 def score_events(table: Path, configs: Sequence[Config]) -> list[EventScore]:
@@ -122,13 +148,14 @@ def score_events(table: Path, configs: Sequence[Config]) -> list[EventScore]:
     types = [*_ALWAYS_SCORED, *(kind for kind in EventType if kind in named - {*_ALWAYS_SCORED})]
     scores = [EventScore(types) for _ in configs]
     for path, intervals in progress(clips.items(), "events"):
-        run = replay(path, configs[0])
-        if late := [one for one in intervals if one.start_s > run.results[-1].time_s]:
+        monitors = _Monitors(configs)
+        with open_recorded(path, configs[0]) as source:
+            duration_s = run(source, configs[0], [monitors]).duration_s
+        if late := [one for one in intervals if one.start_s > monitors.last_s]:
             raise DataError(
-                f"{table}: {path.name} ends at {run.results[-1].time_s:.1f} s, before the "
+                f"{table}: {path.name} ends at {monitors.last_s:.1f} s, before the "
                 f"{late[0].type} at {late[0].start_s:g} s; write times as seconds, or as 1:23.5"
             )
-        for score, config in zip(scores, configs, strict=True):
-            events = run.events if config is configs[0] else _monitored_again(run, config)
-            score.add(path, intervals, events, run.summary.duration_s)
+        for score, events in zip(scores, monitors.finish(), strict=True):
+            score.add(path, intervals, events, duration_s)
     return scores

@@ -1,0 +1,1 @@
+"""HTML pages, each a single file that needs no network. They need the extra `report`."""
