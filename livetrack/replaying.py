@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from livetrack.capture.cameras import Connectable
 from livetrack.capture.opening import open_recorded
 from livetrack.config import Config
 from livetrack.loop import Output, Step, run
@@ -45,10 +46,10 @@ class _Collector(Output):
         self.events += events
 
 
-def replay(path: str | os.PathLike[str], config: Config | None = None) -> Replay:
+def replay(path: str | os.PathLike[str] | Connectable, config: Config | None = None) -> Replay:
     """Tracks and monitors a whole recording, video or folder of pictures.
 
-    A saved CSV is only monitored again.
+    A saved CSV is only monitored again. A `FakeCamera` is played to its end.
     """
     config, collector = config or Config(), _Collector()
     with open_recorded(path, config) as source:

@@ -95,7 +95,7 @@ def test_the_measures():
 
 @pytest.fixture(scope="module")
 def drives(tmp_path_factory):
-    """A saved table stands in for the video: long closure at 3.3 s, sleep from 5 s to 9 s."""
+    """A saved table stands in for the video: long closure at 3 s, sleep from 5 s to 9 s."""
     folder = tmp_path_factory.mktemp("drives")
     cli(RECORDINGS / "closures.mp4", "--no-window", "--csv", folder / "a.csv")
     shutil.copy(folder / "a.csv", folder / "b.csv")

@@ -30,7 +30,7 @@ def is_summary(path: Path) -> bool:
         return file.readline(1000).startswith(",".join(COLUMNS[:4]))
 
 
-def _as_text(value: object) -> object:
+def as_text(value: object) -> object:
     """A spreadsheet runs a cell that starts like a formula, even after a semicolon or a tab."""
     return (
         re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", value)
@@ -46,5 +46,5 @@ def write_summary(path: Path, rows: Iterable[SummaryRow]) -> None:
         with draft.open("w", encoding=_ENCODING, errors="backslashreplace", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(COLUMNS)
-            writer.writerows([_as_text(row.get(column)) for column in COLUMNS] for row in rows)
+            writer.writerows([as_text(row.get(column)) for column in COLUMNS] for row in rows)
         draft.replace(path)

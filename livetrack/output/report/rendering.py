@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import distribution
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ def clock(time_s: float, decimals: int = 0) -> str:
 @cache
 def _from_uplot(name: str) -> str:
     # Read, not imported: the package's Python half would load IPython.
-    return distribution("uplot-python").locate_file(f"uplot/static/{name}").read_text("utf-8")
+    path = distribution("uplot-python").locate_file(f"uplot/static/{name}")
+    return Path(str(path)).read_text("utf-8")
 
 
 @cache
