@@ -1,4 +1,4 @@
-"""Makes the recordings: photographs, animated by a script, with their true eye positions.
+"""Makes the test clips: photographs, animated by a script, with their true eye positions.
 
 Run `python recordings/make.py` with the extra `dev` installed. The portraits are in the public
 domain: Eileen Collins (NASA; shipped by scikit-image) and Grace Hopper (US Navy; by matplotlib).
@@ -63,15 +63,6 @@ HOPPER = Sitter(
 MIDDLE = 0.5 + 0.42j
 SCRIPTS = (
     Script(
-        "demo", COLLINS, (960, 540), 16,
-        eye_distance_px=[(0, 104), (4, 112), (6, 88), (8, 104)],
-        place=[(0, MIDDLE), (2.5, 0.52 + 0.43j), (4, 0.62 + 0.4j), (6, 0.38 + 0.45j), (8, MIDDLE),
-               (12.3, 0.51 + 0.44j), (13.3, 1.3 + 0.45j), (13.8, 1.3 + 0.45j), (15, MIDDLE)],
-        roll_deg=[(0, 0), (2.5, 2), (4, 14), (6, -14), (8, 0)],
-        light=[(0, 1), (5, 1), (6, 0.6), (7.5, 1)],
-        closures_s=[(1.5, 1.7), (3.6, 3.8), (6.8, 7.0), (8.4, 11.9)],
-    ),
-    Script(
         "motion", HOPPER, (640, 480), 8,
         eye_distance_px=[(0, 70), (4, 70), (5.5, 130), (7, 36), (8, 60)],
         place=[(0, MIDDLE), (0.8, 0.25 + 0.35j), (1.3, 0.75 + 0.5j), (2, MIDDLE)],
@@ -99,6 +90,7 @@ SCRIPTS = (
 
 
 def along(track: list, time_s: float) -> complex:
+    """A track's value at a time."""
     times_s, values = zip(*track, strict=True)
     whole, part = divmod(np.interp(time_s, times_s, range(len(track))), 1)
     return np.interp(whole + (1 - np.cos(np.pi * part)) / 2, range(len(track)), values)
@@ -112,29 +104,38 @@ def closing_at(script: Script, time_s: float) -> float:
     return float(np.clip(1 - outside_s / 0.1, 0, 1))
 
 
-def eye_shape(points: tuple[complex, ...]) -> EyeShape:
-    outer, top, inner, bottom, iris = (
-        (point + 0.5 + 0.5j) * ENLARGEMENT - 0.5 - 0.5j for point in points
-    )
+def enlarged(point: complex, factor: float) -> complex:
+    """Where a point of a photograph lies once that is enlarged."""
+    return (point + 0.5 + 0.5j) * factor - 0.5 - 0.5j
+
+
+def eye_shape(points: tuple[complex, ...], factor: float = ENLARGEMENT) -> EyeShape:
+    """The lids through a sitter's five points."""
+    outer, top, inner, bottom, iris = (enlarged(point, factor) for point in points)
     share = np.linspace(0, 1, 9)
     chord, arch = outer + (inner - outer) * share, 4 * share * (1 - share)
     upper, lower = (chord + 1j * (lid - chord[4]).imag * arch for lid in (top, bottom))
     return EyeShape(upper, lower, iris, gap=0.13)
 
 
-def pose(photo: Array, eyes: list[EyeShape], closing: float) -> tuple[Array, list[EyeShape]]:
-    if not closing:
+def pose(
+    photo: Array, eyes: list[EyeShape], closing: float, glance: complex = 0j
+) -> tuple[Array, list[EyeShape]]:
+    """The photograph with its lids lowered and its irises moved, and where the eyes then are."""
+    if not (closing or glance):
         return photo, eyes
     unit_px = abs(eyes[1].iris - eyes[0].iris)
     channels = [channel.astype(np.float32) for channel in cv2.split(photo)]
     for channel in channels:
         moved = [
-            move_lids(channel, eye, unit_px, closing, 0j, np.random.default_rng(4)) for eye in eyes
+            move_lids(channel, eye, unit_px, closing, glance, np.random.default_rng(4))
+            for eye in eyes
         ]
     return cv2.convertScaleAbs(cv2.merge(channels)), moved
 
 
 def frames(script: Script) -> Iterator[tuple[Array, list[complex], float]]:
+    """Each picture, with its eye centres and how far the lids are shut."""
     photo = cv2.resize(
         script.sitter.load(), None, fx=ENLARGEMENT, fy=ENLARGEMENT, interpolation=cv2.INTER_CUBIC
     )
@@ -164,16 +165,20 @@ def frames(script: Script) -> Iterator[tuple[Array, list[complex], float]]:
         )
 
 
-def make(script: Script, folder: Path) -> None:
+def write(
+    name: str, size: tuple[int, int], shots: Iterator[tuple[Array, list[complex], float]]
+) -> None:
+    """The video and its CSV, beside this script."""
+    folder = Path(__file__).parent
     with (
-        av.open(folder / f"{script.name}.mp4", "w") as video,
-        (folder / f"{script.name}.csv").open("w", newline="") as file,
+        av.open(folder / f"{name}.mp4", "w") as video,
+        (folder / f"{name}.csv").open("w", newline="") as file,
     ):
         stream = video.add_stream("libx264", FPS, options={"crf": "24", "threads": "1"})
-        stream.width, stream.height = script.size
+        stream.width, stream.height = size
         truth = csv.writer(file, lineterminator="\n")
         truth.writerow(["frame", "time_s", "right_x", "right_y", "left_x", "left_y", "closing"])
-        for index, (frame, (right, left), closing) in enumerate(frames(script)):
+        for index, (frame, (right, left), closing) in enumerate(shots):
             video.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "bgr24")))
             values = (right.real, right.imag, left.real, left.imag, closing)
             truth.writerow([index, f"{index / FPS:.4f}", *(f"{value:.2f}" for value in values)])
@@ -182,4 +187,4 @@ def make(script: Script, folder: Path) -> None:
 
 if __name__ == "__main__":
     for each in SCRIPTS:
-        make(each, Path(__file__).parent)
+        write(each.name, each.size, frames(each))

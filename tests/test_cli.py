@@ -25,6 +25,7 @@ import livetrack
 from livetrack.output.columns import COLUMNS
 
 CLIP = RECORDINGS / "leaving.mp4"
+LONG = RECORDINGS / "closures.mp4"  # Its table is more than a pipe holds.
 
 
 @pytest.mark.parametrize("display", [{}, {"DISPLAY": "no such display"}])
@@ -32,7 +33,7 @@ def test_without_a_display_it_says_so_and_runs_on(tmp_path, display):
     run = cli("demo", cwd=tmp_path, **display)
     assert run.returncode == 0
     assert "without a window" in run.stderr
-    assert "480 frames" in run.stderr
+    assert "1350 frames" in run.stderr
     assert list(tmp_path.iterdir()) == []
 
 
@@ -53,7 +54,7 @@ def test_writes_a_row_and_a_frame_for_every_frame(tmp_path):
 
 
 def test_events_stream_as_they_happen_and_a_closed_pipe_is_quiet():
-    with start("demo", "--no-window", "--realtime", "--events", "-") as run:
+    with start(LONG, "--no-window", "--realtime", "--events", "-") as run:
         assert json.loads(run.stdout.readline())["type"] == "blink"
         assert run.poll() is None
         run.stdout.close()
@@ -156,7 +157,7 @@ def test_a_closing_terminal_leaves_the_video_whole(tmp_path):
     os.close(terminal)
     run.send_signal(signal.SIGHUP)
     assert run.wait(60) == 128 + signal.SIGHUP
-    assert len(images_of(tmp_path / "a.mp4")) == len(rows_of(tmp_path / "a.csv")) < 480
+    assert len(images_of(tmp_path / "a.mp4")) == len(rows_of(tmp_path / "a.csv")) < 1350
 
 
 def test_nohup_is_obeyed(tmp_path):
@@ -171,19 +172,19 @@ def test_nohup_is_obeyed(tmp_path):
 def test_a_stalled_reader_holds_up_nothing_and_loses_nothing(tmp_path, reader):
     os.mkfifo(tmp_path / "pipe")
     table = "pipe" if reader == "never came" else "-"
-    with start("demo", "--no-window", "--csv", table, "--video", "a.mp4", cwd=tmp_path) as run:
+    with start(LONG, "--no-window", "--csv", table, "--video", "a.mp4", cwd=tmp_path) as run:
         try:
             assert "nothing is reading" in run.stderr.readline()
             wait_until(lambda: b"moov" in (tmp_path / "a.mp4").read_bytes())
             if reader == "returns":
-                assert (run.stdout.read().count("\n"), run.wait(60)) == (481, 0)
+                assert (run.stdout.read().count("\n"), run.wait(60)) == (301, 0)
             else:
                 run.send_signal(signal.SIGINT)
                 assert run.wait(60) == 130
                 assert "never read" in run.stderr.read()
         finally:
             run.kill()
-    assert len(images_of(tmp_path / "a.mp4")) == 480
+    assert len(images_of(tmp_path / "a.mp4")) == 300
 
 
 @pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import time
 import wave
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import cv2
 import numpy as np
@@ -24,13 +24,11 @@ from support import (
 import livetrack
 from livetrack.loop import Step
 from livetrack.output import screen_process
-from livetrack.output.screen import character_of, why_no_window
+from livetrack.output.screen import key_of, why_no_window
 from livetrack.output.sound import AlarmSound
 
 UNLISTED_KEYS = [
     "Up",
-    "Right",
-    "Left",
     "Down",
     "Home",
     "Prior",
@@ -42,45 +40,101 @@ UNLISTED_KEYS = [
 ]
 
 
-def test_the_keys_of_a_real_window(tmp_path, display):
-    def xdotool(*arguments):
-        command = ["xdotool", *arguments]
+class Shown:
+    """A run with a real window, which writes a.csv."""
+
+    def __init__(self, folder, display):
+        self.folder, self.display = folder, display
+
+    @contextmanager
+    def running(self, *arguments):
+        options = ["--csv", "a.csv", "--mute"]
+        with start(*arguments, *options, cwd=self.folder, DISPLAY=self.display) as process:
+            try:
+                wait_until(lambda: self.rows() > 2)
+                self.window = wait_until(
+                    lambda: self.xdotool("search", "--onlyvisible", "--name", "^livetrack$")
+                )[0]
+                self.xdotool("mousemove", "--window", self.window, "50", "50")
+                self.xdotool("windowfocus", "--sync", self.window)
+                yield
+                self.xdotool("key", "q")
+                assert process.wait(30) == 0
+            finally:
+                process.kill()
+
+    def xdotool(self, *arguments):
         return subprocess.run(
-            command, capture_output=True, text=True, env=environment(DISPLAY=display)
+            ["xdotool", *arguments],
+            capture_output=True,
+            text=True,
+            env=environment(DISPLAY=self.display),
         ).stdout.split()
 
-    def snapshot_after(key):
-        xdotool("key", "--delay", "200", key, "s")
-        wait_until(
-            lambda: any(path.read_bytes()[-8:-4] == b"IEND" for path in tmp_path.glob("*.png"))
-        )
-        picture = cv2.imread(str(next(tmp_path.glob("*.png"))))
-        next(tmp_path.glob("*.png")).unlink()
-        return picture[60:].astype(int)
+    def rows(self):
+        return line_count(self.folder / "a.csv")
 
-    with start("demo", "--csv", "a.csv", "--mute", cwd=tmp_path, DISPLAY=display) as process:
-        try:
-            window = wait_until(
-                lambda: xdotool("search", "--onlyvisible", "--name", "^livetrack$")
-            )[0]
-            xdotool("mousemove", "--window", window, "50", "50", "windowfocus", "--sync", window)
-            wait_until(lambda: line_count(tmp_path / "a.csv") > 2)
-            xdotool("key", "--delay", "60", *UNLISTED_KEYS)
-            xdotool("key", "--delay", "300", "r", "a", "Tab", "r")
-            plain = snapshot_after("space")
-            rows = line_count(tmp_path / "a.csv")
-            for key in "mtkh":
-                assert np.abs(snapshot_after(key) - plain).mean() > 1, key
-                assert np.array_equal(snapshot_after(key), plain), key
-            assert line_count(tmp_path / "a.csv") == rows
-            xdotool("key", "q")
-            assert process.wait(30) == 0
-        finally:
-            process.kill()
+    def frames(self):
+        return [int(row["frame"]) for row in rows_of(self.folder / "a.csv")]
+
+    def snapshot_after(self, *keys):
+        self.xdotool("key", "--delay", "200", *keys, "s")
+        wait_until(
+            lambda: any(path.read_bytes()[-8:-4] == b"IEND" for path in self.folder.glob("*.png"))
+        )
+        picture = cv2.imread(str(path := next(self.folder.glob("*.png"))))
+        path.unlink()
+        return picture.astype(int)
+
+
+@pytest.fixture
+def shown(tmp_path, display):
+    return Shown(tmp_path, display)
+
+
+def test_the_keys_of_a_real_window(tmp_path, shown):
+    def stage_after(key):
+        """The picture and the panel's lower part. Notices and sketches may change by themselves."""
+        picture = shown.snapshot_after(key)
+        return np.append(picture[60:550, :890], picture[320:550, 890:])
+
+    with shown.running("demo"):
+        shown.xdotool("key", "--delay", "60", *UNLISTED_KEYS)
+        shown.xdotool("key", "--delay", "300", "r", "a", "Tab", "Left", "r")
+        plain, rows = stage_after("space"), shown.rows()
+        for key in "mtkh":
+            assert np.abs(stage_after(key) - plain).mean() > 1, key
+            assert np.array_equal(stage_after(key), plain), key
+        assert shown.frames() == list(range(rows - 1))
     (recording,) = set(tmp_path.iterdir()) - {tmp_path / "a.csv"}
     with livetrack.open_source(recording) as source:
         keys = [(frame.set_ahead, frame.next_face) for frame in source]
     assert np.sum(keys, axis=0).tolist() == [1, 1]
+
+
+def test_the_arrows_seek_and_while_paused_they_step(shown):
+    with shown.running("demo"):
+        shown.snapshot_after("Right", "Right", "Left", "space")
+        before = shown.frames()
+        assert [step for step in np.diff(before) if step != 1] == pytest.approx(
+            [150, 150, -150], abs=1
+        )
+        shown.snapshot_after("Right", "Right", "Left", "Left", "Left")
+        assert [frame - before[-1] for frame in shown.frames()[len(before) :]] == [1, 2, 1, 0, -1]
+
+
+def test_a_portrait_video_fits_the_screen_and_follows_a_resize(tmp_path, shown, collins):
+    write_video(tmp_path / "a.mp4", [collins.moved(300 + 500j, size=(600, 1400)).image] * 5)
+    with shown.running("a.mp4", "--loop"):
+        place = dict(
+            one.split("=") for one in shown.xdotool("getwindowgeometry", "--shell", shown.window)
+        )
+        x, y, width, height = (int(place[name]) for name in ("X", "Y", "WIDTH", "HEIGHT"))
+        assert 0 <= x < x + width <= 1400
+        assert 0 <= y < y + height <= 1000
+        assert shown.snapshot_after().shape == (height, width, 3)
+        shown.xdotool("windowsize", "--sync", shown.window, "700", "500")
+        wait_until(lambda: shown.snapshot_after().shape == (500, 700, 3))
 
 
 def test_data_is_never_mirrored(tmp_path, display, collins):
@@ -99,6 +153,9 @@ def test_data_is_never_mirrored(tmp_path, display, collins):
     [
         (ord("R"), "r"),
         pytest.param(0x100000 | ord("q"), "q", id="GTK with Num Lock"),
+        pytest.param(0x10FF51, "left", id="Left on GTK with Num Lock"),
+        pytest.param(0x270000, "right", id="Right on Windows"),
+        pytest.param(0xF702, "left", id="Left on macOS"),
         pytest.param(0xFF52, "", id="Up on X11"),
         pytest.param(0x260000, "", id="Up on Windows"),
         pytest.param(0x710000, "", id="F2 on Windows"),
@@ -107,7 +164,7 @@ def test_data_is_never_mirrored(tmp_path, display, collins):
     ],
 )
 def test_only_a_letter_is_taken_for_a_letter(code, character):
-    assert character_of(code) == character
+    assert key_of(code) == character
 
 
 def test_the_outputs_are_whole_when_the_display_closes(tmp_path):
@@ -122,7 +179,7 @@ def test_the_outputs_are_whole_when_the_display_closes(tmp_path):
         finally:
             server.terminate()
     assert "the display has closed" in run.communicate(timeout=60)[1]
-    assert len(images_of(tmp_path / "a.mp4")) == len(rows_of(tmp_path / "a.csv")) < 480
+    assert len(images_of(tmp_path / "a.mp4")) == len(rows_of(tmp_path / "a.csv")) < 1350
 
 
 def raises():
@@ -147,9 +204,12 @@ def test_closing_is_noticed_where_it_can_be(monkeypatch, platform, visibility, c
     monkeypatch.setattr(
         cv2, "getWindowProperty", lambda *_: one() if callable(one := next(answers)) else one
     )
-    requests, replies = io.BufferedReader(io.BytesIO(2 * pickle.dumps(None))), io.BytesIO()
-    screen_process.serve("title", requests, replies)
-    assert replies.getvalue() == pickle.dumps(-1) + pickle.dumps(None if closes else -1)
+    monkeypatch.setattr(screen_process, "_main_screen", lambda: (0, 0, 800, 600))
+    monkeypatch.setattr(screen_process, "_window_size", lambda _: None)
+    requests, replies = io.BytesIO(2 * pickle.dumps((None, None, False))), io.BytesIO()
+    screen_process.serve("title", b"", io.BufferedReader(requests), replies)
+    expected = (800, 600), (-1, None), None if closes else (-1, None)
+    assert replies.getvalue() == b"".join(map(pickle.dumps, expected))
 
 
 def test_the_advice_for_a_headless_build_removes_every_build(monkeypatch):

@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,7 @@ from livetrack.errors import OutputError, SourceError
 from livetrack.loop import Controls, Output, run
 from livetrack.output.files import check_outputs
 from livetrack.output.hints import hint_if_faceless
+from livetrack.output.messages import Caption
 from livetrack.output.pacing import Pacer, Progress
 from livetrack.output.recording import RecordingSwitch
 from livetrack.output.sound import AlarmSound
@@ -111,7 +113,7 @@ def command(source: str | None, **options: Any) -> int:
     return track(0 if source is None else source, Options(**options))
 
 
-def track(name: int | str, options: Options) -> int:
+def track(name: int | str, options: Options, captions: Sequence[Caption] = ()) -> int:
     """Runs one source into the outputs that the options ask for. Gives the exit status."""
     config, controls = options.config(), Controls(loop=options.loop)
     engine_for(config)  # A damaged model must be found before any output is made.
@@ -121,7 +123,7 @@ def track(name: int | str, options: Options) -> int:
         stack.enter_context(source)
         _check(name, source, options)
         signals = stack.enter_context(stopping_on_signals(controls))
-        outputs = _outputs(stack, source, config, controls, options)
+        outputs = _outputs(stack, source, config, controls, options, captions)
         summary = run(source, config, outputs, controls)
     with suppress(OSError):  # The terminal may be gone.
         click.echo(f"{source.name}: {summary}", err=True)
@@ -148,7 +150,12 @@ def _check(name: int | str, source: Source, options: Options) -> None:
 
 
 def _outputs(
-    stack: ExitStack, source: Source, config: Config, controls: Controls, options: Options
+    stack: ExitStack,
+    source: Source,
+    config: Config,
+    controls: Controls,
+    options: Options,
+    captions: Sequence[Caption],
 ) -> list[Output]:
     def opened(output: _Opened) -> _Opened:
         return stack.enter_context(closing(output))
@@ -164,11 +171,13 @@ def _outputs(
         recording.start(Path(options.record))
     outputs, figure_model = [recording, *tables], engine_for(config).figure
     if options.video:
-        outputs.append(opened(OverlayVideo(Path(options.video), source, config, figure_model)))
+        outputs.append(opened(OverlayVideo(Path(options.video), source, config)))
     sound, window = opened(AlarmSound(muted=not config.window.sound)), None
     if not (options.no_window or isinstance(source, SavedTable)):
         try:
-            window = opened(Window(source, config, figure_model, controls, recording, sound))
+            window = opened(
+                Window(source, config, figure_model, controls, recording, sound, captions)
+            )
         except OutputError as why:
             _log.warning("running without a window, since %s", why)
     # A window is for watching, so it gets the source's own pace too.

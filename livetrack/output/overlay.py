@@ -1,12 +1,12 @@
 """What is drawn on the picture: the eyes, their class, the region, the measures and alarms."""
 
+import cmath
 import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from livetrack.config import Config
 from livetrack.images import Array, checked, colour
 from livetrack.output.pen import AMBER, BLUE, GREEN, GREY, RED, WHITE, Colour, Pen
 from livetrack.results import (
@@ -23,6 +23,7 @@ from livetrack.results import (
 
 STATE_COLOURS = {EyeState.OPEN: GREEN, EyeState.CLOSED: AMBER, EyeState.UNKNOWN: GREY}
 BAR_HEIGHT = 56
+_ACROSS = np.cos(np.linspace(0, np.pi, 13))
 _WHY = {
     Reason.NO_FACE: "No face in view",
     Reason.TURNED_AWAY: "The head is turned away",
@@ -62,81 +63,85 @@ class Placement:
 
 def draw(image: Array, result: Result, state: DriverState | None = None) -> Array:
     """A BGR copy of the image with the overlay on it."""
-    canvas = colour(checked(image)).copy()
-    draw_overlay(Pen(canvas), Placement(), result, state, Config())
-    return canvas
-
-
-def draw_overlay(
-    pen: Pen, place: Placement, result: Result, state: DriverState | None, config: Config
-) -> None:
-    """Draws every reported face, and the monitor's state if it is given."""
-    for face in (*result.others, result):
-        if face.left and face.right:
-            _face(
-                pen,
-                place,
-                face,
-                (face.right, face.left),
-                face is result,
-                bool(result.others),
-                config,
-            )
-    if not result.found:
-        reason = result.reason or Reason.NO_FACE
-        absent = result.others and reason is Reason.NO_FACE
-        why = "The subject is not in view" if absent else _WHY[reason]
-        pen.text(why, complex(pen.width, pen.height) / 2, 17, align="centre", backed=True)
+    pen = Pen(colour(checked(image)).copy())
+    draw_faces(pen, Placement(), result)
+    words = why_not_found(result) or _class_words(result)
+    bottom = pen.height - BAR_HEIGHT * pen.unit * bool(state)
+    if words:
+        pen.text(words, complex(14 * pen.unit, bottom - 18 * pen.unit), 11, backed=True)
     if state:
-        _measures(pen, place, result, state)
-        _banner(pen, state)
+        _measures(pen, result, state)
+    if state and (alarm := alarm_words(state)):
+        height = 44 * pen.unit
+        pen.panel(0, complex(pen.width, height), RED, 0.9)
+        pen.text(alarm, complex(pen.width, height) / 2, 22, align="centre")
+        draw_alarm_frame(pen)
+    return pen.canvas
 
 
-def _face(
-    pen: Pen,
-    place: Placement,
-    face: Result,
-    eyes: tuple[Eye, Eye],
-    is_subject: bool,
-    is_one_of_many: bool,
-    config: Config,
-) -> None:
+def why_not_found(result: Result) -> str:
+    """In words; empty if the subject was found."""
+    reason = result.reason or Reason.NO_FACE
+    is_absent = result.others and reason is Reason.NO_FACE
+    return "" if result.found else "The subject is not in view" if is_absent else _WHY[reason]
+
+
+def alarm_words(state: DriverState) -> str:
+    """The most urgent alarm; empty if none is raised."""
+    return next((text for kind, text in _BANNERS.items() if kind in state.alarms), "")
+
+
+def draw_alarm_frame(pen: Pen) -> None:
+    """A red edge around the canvas."""
+    cv2.rectangle(pen.canvas, (0, 0), (pen.width - 1, pen.height - 1), RED, round(8 * pen.unit))
+
+
+def draw_faces(pen: Pen, place: Placement, result: Result) -> None:
+    """Marks every reported face. Where there are several, each is named."""
+    for face in result.others:
+        _face(pen, place, face, GREY, f"face {face.subject}")
+    _face(pen, place, result, BLUE, f"SUBJECT {result.subject}" if result.others else "")
+
+
+def _face(pen: Pen, place: Placement, face: Result, tint: Colour, name: str) -> None:
+    if not (face.right and face.left):
+        return
+    eyes = face.right, face.left
     right, left = (place(eye.x, eye.y) for eye in eyes)
     # An eye is half as wide as the two are apart, and stays so in profile.
     size_px = max(
         abs(left - right), *(2 * abs(place(*eye.inner) - place(*eye.outer)) for eye in eyes)
     )
     if face.region:
-        _region(pen, place, face.region, BLUE if is_subject else GREY)
+        _region(pen, place, face.region, tint)
     for eye in eyes:
         _eye(pen, place, eye)
     if face.mouth:
-        _mouth(pen, place(face.mouth.x, face.mouth.y), face.mouth, size_px)
+        roll = cmath.rect(1, place.side * math.radians(face.head.roll_deg if face.head else 0))
+        lips = size_px * roll * lip_outline(face.mouth)
+        pen.lines(place(face.mouth.x, face.mouth.y) + lips, tint, closed=True)
+    middle = (right + left) / 2
     if face.gaze:
-        _gaze_arrow(pen, (right + left) / 2, face.gaze, place.side * 1.6 * size_px)
-    words = [_class_words(eyes, config)] if is_subject else []
-    if is_one_of_many:
-        words.insert(0, f"SUBJECT {face.subject}" if is_subject else f"face {face.subject}")
-    top = (right + left) / 2 - 1j * (0.9 * size_px + 16 * pen.unit)
-    for row, text in enumerate(words):
-        y = max(top.imag - 24 * pen.unit * (len(words) - 1), 16 * pen.unit) + 24 * pen.unit * row
-        tint = BLUE if text.startswith("SUBJECT") else WHITE
-        pen.text(text, complex(top.real, y), 11, tint, "centre", backed=True)
+        _gaze_arrow(pen, middle - 0.3j * size_px, face.gaze, place.side * 1.6 * size_px)
+    if name:
+        # Under the chin, or else over the head.
+        below, above = middle + 1j * (2.1 * size_px + 12 * pen.unit), middle - 1.9j * size_px
+        at = below if below.imag < pen.height - 12 * pen.unit else above
+        pen.text(name, complex(at.real, max(at.imag, 12 * pen.unit)), 10, tint, "centre", True)
 
 
-def _mouth(pen: Pen, centre: complex, mouth: Mouth, size_px: float) -> None:
-    """Two lips, as far apart as the mouth is open, with corners that rise in a smile."""
-    x = np.cos(np.linspace(0, np.pi, 13))
-    lips = x * (0.3 + 0.12 * mouth.smile) + 0.12j * mouth.smile * (0.6 - x**2)
-    gap = 0.3j * mouth.openness * np.sqrt(1 - x**2)
-    pen.lines(centre + size_px * np.concatenate((lips - gap, (lips + gap)[::-1])), WHITE)
+def lip_outline(mouth: Mouth) -> Array:
+    """In eye distances: lips as far apart as the mouth is open, whose corners rise in a smile."""
+    lips = _ACROSS * (0.3 + 0.14 * mouth.smile) + 0.14j * mouth.smile * (0.7 - _ACROSS**2)
+    gap = 0.3j * min(mouth.openness, 1.2) * np.sqrt(1 - _ACROSS**2)
+    return np.concatenate((lips - gap, (lips + gap)[::-1]))
 
 
 def _gaze_arrow(pen: Pen, start: complex, gaze: Gaze, length_px: float) -> None:
     """A negative length mirrors it. A look into the lens is a ring."""
     across, down = (math.sin(math.radians(deg)) for deg in (gaze.yaw_deg, -gaze.pitch_deg))
     shaft = complex(across * length_px, down * abs(length_px))
-    if abs(shaft) < 8 * pen.unit:
+    if abs(shaft) < 14 * pen.unit:
         pen.circle(start + shaft, 3 * pen.unit, AMBER)
         return
     tip, barb = start + shaft, shaft / abs(shaft) * 7 * pen.unit
@@ -159,18 +164,17 @@ def _eye(pen: Pen, place: Placement, eye: Eye) -> None:
         pen.text("?", centre, 14, WHITE, "centre", backed=True)
         return
     if eye.state is EyeState.OPEN:
-        pen.circle(centre, 0.22 * width_px, tint)
-        pen.circle(centre, 1.2 * pen.unit, tint, filled=True)
+        pen.circle(centre, 0.24 * width_px, tint)
+        pen.circle(centre, 0.8 * pen.unit, tint, filled=True)
     else:
         pen.lines([inner, centre, outer], tint)
     for corner in (inner, outer):
-        pen.circle(corner, 1.8 * pen.unit, tint, filled=True)
+        pen.circle(corner, min(1.8 * pen.unit, 0.07 * width_px), tint, filled=True)
 
 
-def _class_words(eyes: tuple[Eye, Eye], config: Config) -> str:
-    seen = [eye for eye in eyes if eye.state is not EyeState.UNKNOWN]
-    if not seen:
-        return "eyes hidden"
+def _class_words(result: Result) -> str:
+    eyes = result.right, result.left
+    seen = [eye for eye in eyes if eye and eye.state is not EyeState.UNKNOWN]
     words = []
     for part in ("eyelid", "corner"):
         known = {getattr(eye, part): getattr(eye, f"{part}_confidence") for eye in seen}
@@ -179,13 +183,10 @@ def _class_words(eyes: tuple[Eye, Eye], config: Config) -> str:
             words.append(
                 f"{part}: " + " / ".join(f"{name} {sure:.0%}" for name, sure in known.items())
             )
-    too_small = math.dist(seen[0].inner, seen[0].outer) < config.figure.min_eyelid_width_px
-    return "   ".join(words) or (
-        "come closer for the eyelid class" if too_small else "eyelid: not sure"
-    )
+    return "   ".join(words) if seen else "The eyes are hidden"
 
 
-def _measures(pen: Pen, place: Placement, result: Result, state: DriverState) -> None:
+def _measures(pen: Pen, result: Result, state: DriverState) -> None:
     unit, head, rate = pen.unit, result.head, state.blinks_per_minute
     top = 1j * (pen.height - BAR_HEIGHT * unit)
     pen.panel(top, complex(pen.width, BAR_HEIGHT * unit + 1))
@@ -211,16 +212,7 @@ def _measures(pen: Pen, place: Placement, result: Result, state: DriverState) ->
             head.yaw_deg - state.ahead.yaw_deg,
             head.pitch_deg - state.ahead.pitch_deg,
         )
-        offset = complex(place.side * yaw_deg, -pitch_deg) / 40
+        offset = complex(yaw_deg, -pitch_deg) / 40
         tip = dial + 20 * unit * offset / max(abs(offset), 1)
         pen.lines([dial, tip], GREY)
         pen.circle(tip, 4 * unit, AMBER if state.away else GREEN, filled=True)
-
-
-def _banner(pen: Pen, state: DriverState) -> None:
-    words = [text for kind, text in _BANNERS.items() if kind in state.alarms]
-    if words:
-        height = 64 * pen.unit
-        pen.panel(0, complex(pen.width, height), RED, 0.9)
-        pen.text(words[0], complex(pen.width, height) / 2, 30, align="centre")
-        cv2.rectangle(pen.canvas, (0, 0), (pen.width, pen.height), RED, round(12 * pen.unit))

@@ -53,6 +53,7 @@ class AlarmSound(Output):
         self._is_retry_due = self._has_warned = False
 
     def on_step(self, step: Step) -> None:
+        """Starts the next beep if one is due."""
         elapsed_s = time.perf_counter() - self._started_s
         if self._playing and elapsed_s > _STUCK_AFTER_S:
             self._playing.kill()
@@ -102,6 +103,7 @@ class AlarmSound(Output):
             print("\a" * sys.stderr.isatty(), end="", file=sys.stderr, flush=True)
 
     def close(self) -> None:
+        """Falls silent."""
         if self._playing:
             self._playing.kill()
             self._playing.wait()

@@ -29,6 +29,7 @@ class FrameTable(_Lines):
         self._write(",".join(COLUMNS))
 
     def on_step(self, step: Step) -> None:
+        """Writes a row for each reported face."""
         self._write(csv_rows(step))
 
 
@@ -36,9 +37,11 @@ class EventLines(_Lines):
     """The events, one JSON object a line."""
 
     def on_step(self, step: Step) -> None:
+        """Notices a reader that has left."""
         self._lines.check()  # The next event may be minutes away.
 
     def on_events(self, events: Sequence[Event]) -> None:
+        """Writes a line for each."""
         for event in events:
             times = {"start_s": event.start_s, "end_s": event.end_s, "time_s": event.time_s}
             rounded = {name: None if at is None else round(at, 6) for name, at in times.items()}

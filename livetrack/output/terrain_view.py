@@ -11,9 +11,9 @@ from livetrack.detection.terrain import Label
 from livetrack.images import Array, colour, grey
 from livetrack.output.overlay import Placement
 from livetrack.output.pen import INK, WHITE, Colour, Pen
-from livetrack.results import Region, Result
+from livetrack.results import Result
 
-LEGEND_WIDTH, LEGEND_HEIGHT = 180, 224
+LEGEND_WIDTH = 180
 _COLOURS: dict[Label, Colour] = {
     Label.PIT: (60, 50, 255),
     Label.PEAK: (255, 255, 255),
@@ -58,12 +58,21 @@ def paint_survey(pen: Pen, place: Placement, match: Match) -> None:
     first = (margin_px * (1 + 1j) - patch.anchor) / patch.eye_distance_px
     corner = on_canvas(first)
     across, down = (on_canvas(first + step / patch.eye_distance_px) - corner for step in (1, 1j))
+    # Only the box around the patch is touched, which is a small part of a large canvas.
+    rows, columns = painted.shape[:2]
+    extent = np.array([0, columns, 0, columns]) * across + np.array([0, 0, rows, rows]) * down
+    extent += corner - (across + down) / 2
+    start = complex(max(int(extent.real.min()), 0), max(int(extent.imag.min()), 0))
+    area = pen.part(start, complex(extent.real.max(), extent.imag.max()) - start).canvas
+    if not area.size:
+        return
+    corner -= start
     matrix = np.array(
         [[across.real, down.real, corner.real], [across.imag, down.imag, corner.imag]]
     )
-    warped = cv2.warpAffine(painted, matrix, (pen.width, pen.height), flags=cv2.INTER_NEAREST)
-    blend = cv2.addWeighted(cv2.cvtColor(warped, cv2.COLOR_BGRA2BGR), 0.7, pen.canvas, 0.3, 0)
-    cv2.copyTo(blend, cv2.extractChannel(warped, 3), pen.canvas)
+    warped = cv2.warpAffine(painted, matrix, area.shape[1::-1], flags=cv2.INTER_NEAREST)
+    blend = cv2.addWeighted(cv2.cvtColor(warped, cv2.COLOR_BGRA2BGR), 0.7, area, 0.3, 0)
+    cv2.copyTo(blend, cv2.extractChannel(warped, 3), area)
     for pit in survey.pits:
         pen.circle(on_canvas(pit), 0.6 * abs(across), WHITE)
     chosen = [on_canvas(pit) for pit in eye_pits(survey, match.location) if pit is not None]
@@ -73,19 +82,26 @@ def paint_survey(pen: Pen, place: Placement, match: Match) -> None:
         pen.lines(chosen, _CHOSEN)
 
 
-def _paint_labels(canvas: Array, region: Region) -> None:
-    area = canvas[region.y : region.y + region.height, region.x : region.x + region.width]
-    if not area.size:
-        return
+def paint_labels(
+    area: Array, survey_px: int = _SURVEY_WIDTH_PX, most_pits: int | None = None
+) -> None:
+    """Surveys a BGR picture with its longer side at `survey_px`, and paints over it in place.
+
+    The sharpest pits are ringed.
+    """
     height, width = area.shape[:2]
-    scale = _SURVEY_WIDTH_PX / max(height, width)
+    scale = survey_px / max(height, width)
     size = (max(round(width * scale), 1), max(round(height * scale), 1))
-    small = np.pad(cv2.resize(grey(area), size, interpolation=cv2.INTER_AREA), _RADIUS_PX, "edge")
+    small = cv2.resize(grey(area), size, interpolation=cv2.INTER_AREA)
+    small = cv2.copyMakeBorder(
+        small, _RADIUS_PX, _RADIUS_PX, _RADIUS_PX, _RADIUS_PX, cv2.BORDER_REPLICATE
+    )
     layers = terrain.survey(small, _SIGMA_PX, _RADIUS_PX)
-    labelled = _PALETTE[terrain.labels(layers, _LEAST_SLOPE, _LEAST_CURVATURE)[0]]
+    labelled = _PALETTE.take(terrain.labels(layers, _LEAST_SLOPE, _LEAST_CURVATURE)[0], axis=0)
     painted = cv2.resize(labelled, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     pen = Pen(cv2.addWeighted(painted, 0.8, area, 0.2, 0), 1.0)
-    for pit in terrain.pits(layers, _LEAST_PIT_CURVATURE, _RADIUS_PX)[0].tolist():
+    pits, curvatures = terrain.pits(layers, _LEAST_PIT_CURVATURE, _RADIUS_PX)
+    for pit in pits[np.argsort(-curvatures)[:most_pits]].tolist():
         pen.circle((pit - (_RADIUS_PX - 0.5) * (1 + 1j)) / scale, 2.2 / scale, WHITE)
     area[:] = pen.canvas
 
@@ -105,16 +121,16 @@ def terrain_picture(image: Array, result: Result) -> Array:
     )
     pen = Pen(np.full((_PICTURE_SIDE_PX, 2 * width + 2 * LEGEND_WIDTH, 3), INK, np.uint8), 2.0)
     pen.paste(0, np.hstack((face, face)))
-    _paint_labels(pen.canvas, Region(width, 0, width, height))
+    paint_labels(pen.canvas[:height, width : 2 * width])
     draw_legend(pen, 2 * width)
     return pen.canvas
 
 
-def draw_legend(pen: Pen, corner: complex) -> None:
-    """The colour of each label."""
-    pen.panel(corner, complex(LEGEND_WIDTH, LEGEND_HEIGHT) * pen.unit, INK, 0.85)
-    for row, (label, tint) in enumerate(_COLOURS.items()):
-        at = corner + complex(10, 13 + 18 * row) * pen.unit
+def draw_legend(pen: Pen, corner: complex, rows: int = len(Label)) -> None:
+    """The colour of each label, in columns of so many rows."""
+    for index, (label, tint) in enumerate(_COLOURS.items()):
+        column, row = divmod(index, rows)
+        at = corner + complex(10 + LEGEND_WIDTH * column, 13 + 18 * row) * pen.unit
         pen.panel(at - 6j * pen.unit, (12 + 12j) * pen.unit, tint, 1.0)
         name = "pit (ringed)" if label is Label.PIT else label.name.lower().replace("_", " ")
         pen.text(name, at + 20 * pen.unit, 9)

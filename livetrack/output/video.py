@@ -10,11 +10,12 @@ from livetrack.capture.decoding import NO_FFMPEG, has_ffmpeg, opencv_name
 from livetrack.capture.source import Source
 from livetrack.config import Config
 from livetrack.errors import OutputError, writing
-from livetrack.figure.classes import FigureModel
 from livetrack.images import PICTURE_SUFFIXES, Array
 from livetrack.loop import Output, Step
 from livetrack.output.files import check_picture_name, write_picture
-from livetrack.output.view import View
+from livetrack.output.overlay import BAR_HEIGHT, draw
+from livetrack.output.pen import Pen
+from livetrack.output.trace import Trace
 
 # OpenCV's wheels cannot write H.264.
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
@@ -35,28 +36,41 @@ def check_video_name(name: str | None) -> None:
 class OverlayVideo(Output):
     """A video has one rate and one size. Frames of a source without a rate are paced by time."""
 
-    def __init__(
-        self, path: Path, source: Source, config: Config, figure_model: FigureModel
-    ) -> None:
-        self._path, self._view = path, View(config, figure_model)
+    def __init__(self, path: Path, source: Source, config: Config) -> None:
+        self._path, self._trace = path, Trace(config.eyes.closed_below)
         self._paced = source.fps is None
         self._fps = source.fps or config.capture.fps_or_usual
         self._writer: cv2.VideoWriter | None = None
         self._last: Array | None = None
         self._size = (0, 0)
-        self._start_s, self._written = 0.0, 0
+        self._start_s: float | None = None
+        self._written = 0
 
     def on_step(self, step: Step) -> None:
-        if self._last is None and step.frame.image is None:
-            return
-        self._last = self._view.render(step)
+        """Draws the frame and writes it. A blind one is black."""
+        if (image := step.frame.image) is None:
+            if self._last is None:
+                return
+            image = np.zeros_like(self._last)
+        self._last = draw(image, step.result, step.state)
+        pen = Pen(self._last)
+        corner = complex(410 * pen.unit, pen.height - BAR_HEIGHT * pen.unit)
+        self._trace.note(step.result)
+        self._trace.draw(pen.part(corner, complex(pen.width, pen.height) - corner))
         if self._path.suffix.lower() not in _CODECS:
             return
         if self._writer is None:
-            self._writer, self._start_s = self._open(self._last), step.frame.time_s
+            self._writer = self._open(self._last)
+        if self._start_s is None:
+            self._start_s = step.frame.time_s - self._written / self._fps
         due = round((step.frame.time_s - self._start_s) * self._fps) + 1 - self._written
         for _ in range(min(due, _MOST_REPEATS) if self._paced else 1):
             self._write(self._writer, _fitted(self._last, self._size))
+
+    def on_seek(self) -> None:
+        """The video goes on with a cut."""
+        self._start_s = None
+        self._trace.clear()
 
     def _open(self, image: Array) -> cv2.VideoWriter:
         # Codecs cut an odd size down, and drop frames of any other size without a word.
@@ -90,6 +104,7 @@ class OverlayVideo(Output):
         return shutil.disk_usage(self._path.resolve().parent).free
 
     def close(self) -> None:
+        """Finishes the video, or writes the picture."""
         if self._writer:
             self._writer.release()
         elif self._last is not None and self._path.suffix.lower() not in _CODECS:
