@@ -38,6 +38,7 @@ def out(tmp_path_factory):
         "awake.csv": Driver().awake(3),
         "aside.csv": aside.leave(2, "too_dark").awake(3),
         NASTY: Driver().awake(2).shut(1.5).awake(2),
+        "two.csv": Driver().awake(2).look("up", 2).awake(2).swap().awake(2),
         "long.csv": Driver(fps=10).awake(900).blink().awake(2).shut(7).awake(300),
     }
     for name, driver in drivers.items():
@@ -47,7 +48,7 @@ def out(tmp_path_factory):
     (folder / "<i>").symlink_to(models.SHIPPED)
     options = ["--out", "out", "--jobs", 1, "--thumbnails", "--config", "c.yaml"]
     run = cli("analyze", *drivers, "closures.mp4", "<b>gone.mp4", *options, cwd=folder)
-    assert "5 analysed" in run.stderr, run.stderr
+    assert "6 analysed" in run.stderr, run.stderr
     return folder / "out"
 
 
@@ -99,7 +100,7 @@ def picture_of(element):
 
 def test_the_index_has_the_worst_first_and_names_stay_text(page):
     names = page.locator("#recordings a").all_inner_texts()
-    assert names == ["long.csv", "closures.mp4", NASTY, "aside.csv", "awake.csv"]
+    assert names == ["long.csv", "closures.mp4", NASTY, "aside.csv", "two.csv", "awake.csv"]
     assert "<b>gone.mp4" in page.inner_text("#failed")
     open_report(page, NASTY)
     assert (page.inner_text("h1"), page.title()) == (NASTY, f"{NASTY}: livetrack report")
@@ -119,6 +120,13 @@ def test_the_timeline_reads_what_the_driver_did(page):
     assert page.locator("#settings tr.changed:visible td").all_inner_texts()[:3] == [
         *("driver.distraction_s", "3.5", "3.0")
     ]
+
+
+def test_the_time_off_the_road_starts_anew_with_another_driver(page):
+    open_report(page, "two.csv")
+    assert "gaze 40° up" in readings_at(page, 3)
+    assert "in the last 30 s 2 s" in readings_at(page, 5)
+    assert "in the last 30 s 0 s" in readings_at(page, 7)
 
 
 def test_the_timeline_draws_an_alarm_and_its_closure_where_they_happened(page):
@@ -156,6 +164,13 @@ def test_it_zooms_to_single_frames_of_a_long_recording(page):
     assert "Eyes openness 0%" in readings_at(page, 900.15)  # The blink's second and last frame.
     assert "Eyes openness 100%" in readings_at(page, 900.25)
     assert "level: tiring (microsleeps)" in readings_at(page, 904)
+    page.click("#next")
+    assert page.inner_text("#chosen button") == "sleep"
+    for _ in range(3):
+        page.click("#later")
+    assert page.is_disabled("#next")
+    page.click("#previous")
+    assert page.inner_text("#chosen button") == "unresponsive"
 
 
 def test_each_alarm_of_a_video_has_its_strip(page):

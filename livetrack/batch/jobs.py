@@ -72,6 +72,12 @@ class Job:
         """Outputs take their real names only when whole, so a killed worker spoils nothing."""
         return {kind: path.with_name(f".{path.name}.part") for kind, path in self.outputs.items()}
 
+    def size_bytes(self) -> int:
+        """A guess at the work. It is 0 for what has no size, or cannot be read."""
+        with suppress(OSError):
+            return os.path.getsize(self.source)
+        return 0
+
     def remove_drafts(self) -> None:
         """Clears up after a run that did not finish."""
         for draft in self.drafts.values():

@@ -88,6 +88,8 @@ def command(
         everything[0].receipt.parent.mkdir(parents=True, exist_ok=True)
     rows = {job: None if overwrite else job.finished_row() for job in everything}
     waiting = [job for job, row in rows.items() if row is None]
+    # A long one that came last would leave the other cores idle.
+    waiting.sort(key=Job.size_bytes, reverse=True)
     signals: list[int] = []
 
     def stop(number: int) -> None:

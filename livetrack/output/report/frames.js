@@ -1,7 +1,8 @@
 // Unpacks what series.py packed, and thins a stretch of it to the width of the screen.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const packed = Uint8Array.from(atob(data.frames), (letter) => letter.charCodeAt(0));
+const letters = atob(data.frames), packed = new Uint8Array(letters.length);
+for (let place = 0; place < letters.length; place++) packed[place] = letters.charCodeAt(place);
 const inflated = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
 const buffer = await new Response(inflated).arrayBuffer();
 

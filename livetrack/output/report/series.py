@@ -27,6 +27,8 @@ _BLIND = [None, "eyes_hidden", *Reason]
 _NAN = float("nan")
 # Frames wait as floats, and are packed this many at a time.
 _FRAMES_PER_BLOCK = 4096
+# Ahead drifts by far less in a frame, so a larger step is a new ahead.
+_NEW_AHEAD_DEG = 3.0
 
 
 def _whole(values: Array, scales: dict[str, int]) -> Array:
@@ -40,12 +42,20 @@ class Series:
     def __init__(self) -> None:
         self._times_s, self._waiting = array("d"), array("d")
         self._blocks: list[Array] = []
+        self._subject: int | None = None
+        self._ahead, self._restarts_s = 0j, array("d")
 
     def add(self, result: Result, state: DriverState) -> None:
         """Takes in a frame. A long gap before it is drawn as a blind spell."""
         if self._times_s and result.time_s - self._times_s[-1] > LONGEST_STEP_S:
             self._add(Result(self._times_s[-1] + 0.001, False, Reason.NO_SIGNAL), DriverState())
         self._add(result, state)
+        # The monitor forgets the time off the road with a new person, and with a new ahead.
+        ahead = complex(state.ahead.yaw_deg, state.ahead.pitch_deg)
+        subject = result.subject if result.found else self._subject
+        if subject != self._subject or abs(ahead - self._ahead) > _NEW_AHEAD_DEG:
+            self._restarts_s.append(result.time_s)
+        self._subject, self._ahead = subject, ahead
 
     def _add(self, result: Result, state: DriverState) -> None:
         head, gaze, mouth, ahead = result.head, result.gaze, result.mouth, state.ahead
@@ -75,9 +85,9 @@ class Series:
         """For timeline.js. `frames` is the steps in milliseconds, then each series, deflated."""
         self._close_block()
         times_s = np.frombuffer(self._times_s)
-        off_road = _whole(_time_off_the_road(times_s, events, config.glances_window_s), _OFF_ROAD)
+        off_road = _time_off_the_road(times_s, events, self._restarts_s, config.glances_window_s)
         steps_ms = np.diff(np.rint(times_s * 1000), prepend=0).astype("<f8")
-        series = np.hstack((np.concatenate(self._blocks), off_road))
+        series = np.hstack((np.concatenate(self._blocks), _whole(off_road, _OFF_ROAD)))
         frames = zlib.compress(steps_ms.tobytes() + series.T.tobytes(), 4)
         return {
             "count": len(times_s),
@@ -88,15 +98,20 @@ class Series:
         }
 
 
-def _time_off_the_road(times_s: Array, events: Sequence[Event], window_s: float) -> Array:
+def _time_off_the_road(
+    times_s: Array, events: Sequence[Event], restarts_s: Sequence[float], window_s: float
+) -> Array:
     """For each frame, how long its look away has lasted, and the time away within the window."""
-    look_s, summed_from_s = np.zeros_like(times_s), times_s - window_s
+    look_s, cleared_s = np.zeros_like(times_s), [-np.inf, *restarts_s]
     for event in events:
         end_s = event.end_s or 0.0
         if event.type in (EventType.GLANCE, EventType.DISTRACTION):
             frames = slice(*np.searchsorted(times_s, (event.start_s, end_s), "right"))
             look_s[frames] = times_s[frames] - event.start_s
-        elif event.type is EventType.FREQUENT_GLANCES:  # Its end clears the sum.
-            summed_from_s[slice(*np.searchsorted(times_s, (end_s, end_s + window_s)))] = end_s
+        elif event.type is EventType.FREQUENT_GLANCES:
+            cleared_s.append(end_s)
+    cleared_s.sort()
+    last_cleared_s = np.take(cleared_s, np.searchsorted(cleared_s, times_s, "right") - 1)
+    summed_from_s = np.maximum(times_s - window_s, last_cleared_s)
     total_s = np.cumsum(np.diff(times_s, prepend=times_s[:1]) * (look_s > 0))
     return np.column_stack((look_s, total_s - np.interp(summed_from_s, times_s, total_s)))

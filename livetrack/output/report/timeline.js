@@ -38,7 +38,7 @@ const PANELS = [
 const LANES = ["level", ...Object.keys(data.events)];
 const whole = {from: times[0], to: Math.max(times.at(-1), times[0] + NARROWEST_S)};
 const alarms = [...byId("alarms").querySelectorAll(".alarm")];
-let view = whole, bins = [], chosen = null, place = -1;
+let view = whole, bins = [], chosen = null;
 
 // Fills from one time to another, at least a pixel wide. `top` and `bottom` are in canvas pixels.
 function fill(plot, colour, from, to, top = plot.bbox.top, bottom = plot.bbox.top + plot.bbox.height) {
@@ -220,8 +220,15 @@ function show(from, to) {
     panel.plot.setData([starts, ...panel.spreads.map(meansOf)]);
   }
   byId("view").textContent = `${clock(view.from, 1)} to ${clock(view.to, 1)}`;
-  byId("previous").disabled = place <= 0;
-  byId("next").disabled = place >= alarms.length - 1;
+  [byId("previous").disabled, byId("next").disabled] = neighbours().map((alarm) => !alarm);
+}
+
+// The alarms before and after the chosen one or, when that is out of sight, the view's start.
+function neighbours() {
+  const place = alarms.findIndex((alarm) => alarm.dataset === chosen);
+  if (place >= 0 && chosen.start <= view.to && chosen.end >= view.from) return [alarms[place - 1], alarms[place + 1]];
+  const isEarlier = (alarm) => alarm.dataset.raised < view.from;
+  return [alarms.findLast(isEarlier), alarms.find((alarm) => !isEarlier(alarm))];
 }
 
 function zoom(factor, at = (view.from + view.to) / 2) {
@@ -237,24 +244,23 @@ function pan(share) {
 function choose(entry) {
   chosen = entry.dataset;
   const isAlarm = alarms.includes(entry), margin = Math.max(3, (chosen.end - chosen.start) / 4);
-  if (isAlarm) place = alarms.indexOf(entry);
   byId("chosen").replaceChildren(...(isAlarm ? [entry.cloneNode(true)] : []));
   show(+chosen.start - margin, +chosen.end + margin);
   byId("timeline").scrollIntoView();
 }
 
 function showWhole() {
-  [chosen, place] = [null, -1];
+  chosen = null;
   byId("chosen").replaceChildren();
   show(whole.from, whole.to);
 }
 
 const ACTIONS = {
-  previous: () => choose(alarms[place - 1]), next: () => choose(alarms[place + 1]), whole: showWhole,
+  previous: () => choose(neighbours()[0]), next: () => choose(neighbours()[1]), whole: showWhole,
   in: () => zoom(0.5), out: () => zoom(2), earlier: () => pan(-0.5), later: () => pan(0.5),
 };
 for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = action;
 for (const entry of document.querySelectorAll("[data-start]")) entry.querySelector("button").onclick = () => choose(entry);
-byId("chosen").onclick = () => choose(alarms[place]);
+byId("chosen").onclick = () => choose(alarms.find((alarm) => alarm.dataset === chosen));
 addEventListener("resize", () => show(view.from, view.to));
 showWhole();
