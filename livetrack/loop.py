@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from livetrack.capture.jpeg import tracked_image
 from livetrack.capture.source import Source
 from livetrack.capture.table import SavedTable
 from livetrack.config import Config
@@ -28,6 +29,9 @@ class Step(NamedTuple):
 
 class Output:
     """Receives what the loop produces. A subclass overrides what it needs."""
+
+    # If no output does as the run starts, a camera's frames may come in grey, which is quicker.
+    needs_colour = True
 
     def on_step(self, step: Step) -> None:
         """Called for every frame."""
@@ -60,6 +64,7 @@ def run(
     tracker, monitor, tally = Tracker(config), DriverMonitor(config), Tally()
     controls = controls or Controls()
     last_s = skipped_s = 0.0
+    source.prepare_for_loop(any(output.needs_colour for output in outputs))
 
     def publish(events: Sequence[Event]) -> None:
         if events:
@@ -93,13 +98,14 @@ def run(
                 monitor.set_ahead()
             if frame.next_face:
                 tracker.next_face()
+            image = tracked_image(frame)
             started_s = time.perf_counter()
             if isinstance(source, SavedTable):
                 result = source.result
             elif source.is_still and frame.image is not None:
                 result = detect(frame.image, config)
             else:
-                result = tracker.update(frame.image, frame.time_s)
+                result = tracker.update(image, frame.time_s)
             tracking_s = time.perf_counter() - started_s
             publish(monitor.update(result))
             step = Step(frame, result, monitor.state, tracking_s, tracker.matches)
@@ -108,7 +114,7 @@ def run(
                 output.on_step(step)
             if controls.stop:
                 break
-            del frame, step  # Or this picture would be held while the next is decoded.
+            del frame, image, step  # Or this picture would be held while the next is decoded.
     finally:
         # Even a run that fails must not leave an alarm raised for whoever is listening.
         publish(monitor.finish())

@@ -286,3 +286,11 @@ def test_an_opencv_without_ffmpeg_uses_other_codecs_or_names_the_cause(
     for name in (RECORDINGS / "demo.mp4", "rtsp://127.0.0.1/never-opened"):
         with pytest.raises(livetrack.SourceError, match="without FFmpeg"):
             livetrack.open_source(name)
+
+
+def test_reading_ahead_changes_no_result(monkeypatch):
+    runs = []
+    for cores in (1, 2):
+        monkeypatch.setattr(cv2, "getNumThreads", lambda cores=cores: cores)
+        runs.append(livetrack.replay(RECORDINGS / "leaving.mp4"))
+    assert runs[0] == runs[1]

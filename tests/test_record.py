@@ -1,9 +1,11 @@
 import shutil
 import signal
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
 from mjpeg_server import MjpegServer
@@ -24,7 +26,9 @@ import livetrack
 from livetrack import Frame
 from livetrack.capture import recorder
 from livetrack.capture.containers import damage_in
-from livetrack.testing import FakeCamera, Unplug
+from livetrack.loop import Output, run
+from livetrack.output.recording import RecordingSwitch
+from livetrack.testing import FakeCamera, Stall, Unplug
 
 RANDOM = np.random.default_rng(0)
 FRAMES = [
@@ -98,6 +102,42 @@ def test_a_program_replays_what_it_saw_although_it_draws_on_it(tmp_path):
                 frame.image[:] = 0
     assert {result.reason for result in results} == {None, "no_signal"}
     assert livetrack.replay(tmp_path / "a.mkv", config).results == results
+
+
+@pytest.mark.parametrize("rotate_deg", [0, 90])
+def test_a_cameras_jpeg_gives_the_same_results_in_grey_in_colour_and_replayed(tmp_path, rotate_deg):
+    config = livetrack.load_config(record={"lossless": True}, capture={"rotate_deg": rotate_deg})
+    images = [np.rot90(one, rotate_deg // 90) for one in images_of(RECORDINGS / "motion.mp4", 8)]
+    jpegs = [cv2.imencode(".jpg", image)[1].tobytes() for image in images]
+
+    class Seen(Output):
+        needs_colour = False
+
+        def __init__(self):
+            self.results, self.last_image = [], None
+
+        def on_step(self, step):
+            self.results.append(step.result)
+            self.last_image = step.frame.image
+
+    def live(record_to=None):
+        script = [Stall(1.1), *jpegs[:4], jpegs[4][:100], *jpegs[4:]]
+        with (
+            livetrack.open_source(FakeCamera(script, virtual_clock=True), config) as source,
+            closing(RecordingSwitch(config, source)) as recording,
+        ):
+            if record_to:
+                recording.start(record_to)
+            run(source, config, [recording, seen := Seen()])
+        return seen
+
+    grey, recorded = live(), live(path := tmp_path / "a.mkv")
+    assert (grey.last_image.shape, recorded.last_image.shape) == ((480, 640), (480, 640, 3))
+    assert sum(result.found for result in grey.results) == 8
+    assert grey.results == recorded.results == livetrack.replay(path).results
+    assert np.array_equal(images_of(path)[-1], recorded.last_image)
+    with av.open(str(path)) as video:
+        assert [(one.height, one.width) for one in video.decode()] == [images[0].shape[:2]] * 8
 
 
 def test_a_recorder_refuses_what_would_lose_frames(tmp_path):

@@ -96,7 +96,7 @@ def test_the_keys_of_a_real_window(tmp_path, shown):
     def stage_after(key):
         """The picture and the panel's lower part. Notices and sketches may change by themselves."""
         picture = shown.snapshot_after(key)
-        return np.append(picture[60:550, :890], picture[320:550, 890:])
+        return np.append(picture[50:480, :776], picture[280:480, 776:])
 
     with shown.running("demo"):
         shown.xdotool("key", "--delay", "60", *UNLISTED_KEYS)

@@ -54,6 +54,14 @@ def _connect(device: Device, config: CaptureConfig) -> Capture:
     return _ask_for_mode(cv2.VideoCapture(device.index, device.backend), device.backend, config)
 
 
+def _connect_undecoded(device: Device, config: CaptureConfig) -> Capture:
+    capture = _connect(device, config)
+    # V4L2 then hands over the camera's bytes. No other back end promises that.
+    if device.backend == cv2.CAP_V4L2 and format_of(capture) in ("MJPG", "JPEG"):
+        capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
+    return capture
+
+
 def _by_index(config: CaptureConfig) -> dict[int, Device] | None:
     lists = [devices.list_devices(backend) for backend in devices.backends_for(config)]
     if all(listed is None for listed in lists):
@@ -68,7 +76,7 @@ def open_camera(index: int, config: CaptureConfig) -> LiveSource:
     device = listed or Device(index, devices.backends_for(config)[0], "")
     name = f"camera {index} ({device.name})" if listed else f"camera {index}"
     _log.info("opening %s", name)
-    capture = _connect(device, config)
+    capture = _connect_undecoded(device, config)
     if not capture.isOpened():
         absent = "there is none; see `livetrack cameras`, or try `livetrack demo`"
         raise SourceError(f"cannot open {name}: {devices.why_closed(device) if listed else absent}")
@@ -80,7 +88,7 @@ def open_camera(index: int, config: CaptureConfig) -> LiveSource:
             found = devices.find_again(device, had_twin, present)
         else:  # Whatever is listed under its number now is another camera.
             found = None if any(other.index == index for other in present) else device
-        return _connect(found, config) if found else None
+        return _connect_undecoded(found, config) if found else None
 
     feed = Feed(
         name,

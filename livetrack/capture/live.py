@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from livetrack.capture import decoding
+from livetrack.capture import decoding, jpeg
 from livetrack.capture.decoding import Capture
 from livetrack.capture.scheduling import Scheduler
 from livetrack.capture.slot import Picture, Slot
@@ -101,10 +101,16 @@ class _Reader:
     """Makes one connection, drains it and releases it, since each of these may hang for long."""
 
     def __init__(
-        self, feed: Feed, connect: Callable[[], Capture | None], slot: Slot, repeats: _Repeats
+        self,
+        feed: Feed,
+        connect: Callable[[], Capture | None],
+        slot: Slot,
+        repeats: _Repeats,
+        decode: Callable[[bytes], Array | None],
     ) -> None:
         self._scheduler = feed.scheduler
         self._feed, self._connect, self._slot, self._repeats = feed, connect, slot, repeats
+        self._decode = decode
         self.abandoned = self.has_delivered = self.is_done = False
         self.started_s = self._scheduler.now_s()
         self.connected_s: float | None = None
@@ -133,7 +139,9 @@ class _Reader:
         before_s: float | None = None
         while failures < _FAILED_READS_BEFORE_GIVING_UP and not self.abandoned:
             ok, image = capture.read()
-            failures = 0 if ok else failures + 1
+            content = jpeg.jpeg_in(image) if ok and image is not None else b""
+            image = self._decode(content) if content else image
+            failures = 0 if ok and image is not None else failures + 1
             if image is None or not ok or self.abandoned:
                 self._scheduler.sleep(_FAILED_READ_PAUSE_S)
             elif feed.is_bursty and self._repeats.is_replayed(image, not self.has_delivered):
@@ -145,7 +153,7 @@ class _Reader:
                 step_s = None if stamp_s is None or before_s is None else stamp_s - before_s
                 image = image if feed.is_camera else decoding.square_pixels(image, capture)
                 before_s, self.has_delivered = stamp_s, True
-                self._slot.put(image, step_s)
+                self._slot.put(image, step_s, content)
 
 
 class LiveSource(Source):
@@ -164,8 +172,11 @@ class LiveSource(Source):
         self._start_reader(lambda: feed.capture)
 
     def _start_reader(self, connect: Callable[[], Capture | None]) -> None:
-        reader = _Reader(self._feed, connect, self._slot, self._repeats)
+        reader = _Reader(self._feed, connect, self._slot, self._repeats, self._decode)
         self._readers = [*(one for one in self._readers if not one.is_done), reader]
+
+    def _decode(self, content: bytes) -> Array | None:
+        return jpeg.decode(content, self._in_colour)
 
     def _read(self) -> Iterator[Frame]:
         index, taken, was_blind = 0, 0, False
@@ -193,7 +204,10 @@ class LiveSource(Source):
                         "%s gives no new pictures; trying until it does%s", self.name, hint
                     )
             was_blind = image is None
-            yield Frame(image, round(time_s, 6), index)
+            if picture and picture.jpeg and self._is_for_loop:
+                yield jpeg.JpegFrame(image, round(time_s, 6), index, jpeg=picture.jpeg)
+            else:
+                yield Frame(image, round(time_s, 6), index)
             index += 1
 
     def _report_mode(self, first: Picture, newest: Picture) -> None:

@@ -37,6 +37,7 @@ class Layout:
     width_px: int
     height_px: int
     lossless: bool
+    lossless_codec: bytes = b"MPNG"  # Or MJPG, for a camera's own pictures.
     duration_s: float = 0.0
     frame_s: float = 1 / 30
     # From the start of the file. The index and the end are known only once it is closed.
@@ -68,7 +69,9 @@ def _tracks(layout: Layout) -> bytes:
     width_px, height_px = layout.width_px, layout.height_px
     codec = _element("86", "V_MJPEG")
     if layout.lossless:
-        bitmap_info = struct.pack("<IiiHH4s20x", 40, width_px, height_px, 1, 24, b"MPNG")
+        bitmap_info = struct.pack(
+            "<IiiHH4s20x", 40, width_px, height_px, 1, 24, layout.lossless_codec
+        )
         codec = _element("86", "V_MS/VFW/FOURCC") + _element("63A2", bitmap_info)
     size = _element("E0", _element("B0", width_px), _element("BA", height_px))
     default_duration = _element("23E383", round(layout.frame_s * 1e9))

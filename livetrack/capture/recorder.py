@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from livetrack.capture import matroska
-from livetrack.capture.recording import WRITTEN_BY, encode_frame
+from livetrack.capture.recording import WRITTEN_BY, encode_frame, kept_jpeg
 from livetrack.config import Config
 from livetrack.errors import ImageError, OutputError, writing
 from livetrack.images import checked
@@ -38,7 +38,9 @@ class _File:
         self._cues: list[tuple[float, int]] = []
         self._frames = 0
 
-    def append(self, cluster: bytes, time_s: float, shape: tuple[int, ...] | None) -> None:
+    def append(
+        self, cluster: bytes, time_s: float, shape: tuple[int, ...] | None, is_cameras: bool
+    ) -> None:
         layout = self._layout
         if self._frames and time_s > 0:
             layout.frame_s = time_s / self._frames
@@ -47,6 +49,7 @@ class _File:
             self._cues.append((time_s, self._size_bytes))
         if shape and self._before_header is not None:
             layout.height_px, layout.width_px = shape[:2]
+            layout.lossless_codec = b"MJPG" if is_cameras else b"MPNG"
             self._begin()
         self._write(cluster)
 
@@ -142,7 +145,10 @@ class Recorder:
         try:
             with writing(self.path):
                 shape = None if frame.image is None else frame.image.shape
-                self._file.append(encoded.result(), played_s, shape)
+                is_cameras = bool(kept_jpeg(frame, self._config))
+                if shape and is_cameras and self.rotate_deg % 180:
+                    shape = shape[1], shape[0]  # It is stored unturned.
+                self._file.append(encoded.result(), played_s, shape, is_cameras)
         except OutputError as error:
             self._error = error
         finally:

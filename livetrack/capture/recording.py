@@ -12,7 +12,7 @@ from typing import BinaryIO
 import cv2
 import numpy as np
 
-from livetrack.capture import matroska
+from livetrack.capture import jpeg, matroska
 from livetrack.capture.source import Source
 from livetrack.config import RecordConfig
 from livetrack.errors import OutputError, SourceError
@@ -31,10 +31,15 @@ _SCAN_BYTES = 2**20
 _MARK_INTERVAL_S = 0.5
 
 
+def kept_jpeg(frame: Frame, config: RecordConfig) -> bytes:
+    """The camera's own JPEG, where that is what a recording stores of the frame."""
+    return frame.jpeg if config.lossless and isinstance(frame, jpeg.JpegFrame) else b""
+
+
 def encode_frame(frame: Frame, config: RecordConfig, start_s: float, rotate_deg: int) -> bytes:
     """A frame's cluster. Players count from `start_s`, while the note keeps the true time."""
-    picture = b""
-    if frame.image is not None:
+    picture = camera_jpeg = kept_jpeg(frame, config)
+    if frame.image is not None and not camera_jpeg:
         options = [] if config.lossless else [cv2.IMWRITE_JPEG_QUALITY, config.jpeg_quality]
         try:
             ok, encoded = cv2.imencode(".png" if config.lossless else ".jpg", frame.image, options)
@@ -48,22 +53,35 @@ def encode_frame(frame: Frame, config: RecordConfig, start_s: float, rotate_deg:
         "time_s": float(frame.time_s),
         "set_ahead": frame.set_ahead,
     }
+    fields |= {"camera_jpeg": True} if camera_jpeg else {}
     note = json.dumps(fields | {"next_face": frame.next_face, "rotate_deg": rotate_deg})
     checksum = zlib.crc32(picture, zlib.crc32(note.encode()))
     return matroska.cluster(frame.time_s - start_s, checksum.to_bytes(4) + note.encode(), picture)
 
 
-def _decode_frame(cluster_body: bytes) -> tuple[Frame, int] | None:
-    """The frame, and how far it was turned before it was recorded."""
+def _decode_frame(cluster_body: bytes, in_colour: bool) -> tuple[Frame, int] | None:
+    """The frame, and how far the live run turned it. A `JpegFrame` is stored without that turn."""
     signed_note, picture = matroska.split_cluster(cluster_body)
     checksum, note = int.from_bytes(signed_note[:4]), signed_note[4:]
     if not note or zlib.crc32(picture, zlib.crc32(note)) != checksum:
         return None
-    image = cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_ANYCOLOR) if picture else None
     fields = json.loads(note)
+    if is_cameras := fields.get("camera_jpeg"):
+        image = jpeg.decode(picture, in_colour)
+    else:
+        image = (
+            cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_ANYCOLOR) if picture else None
+        )
     image = None if image is None else checked(image)
-    keys = fields["set_ahead"], fields.get("next_face", False)
-    return Frame(image, fields["time_s"], fields["index"], *keys), fields.get("rotate_deg", 0)
+    parts = (
+        image,
+        fields["time_s"],
+        fields["index"],
+        fields["set_ahead"],
+        fields.get("next_face", False),
+    )
+    frame = jpeg.JpegFrame(*parts, picture) if is_cameras else Frame(*parts)
+    return frame, fields.get("rotate_deg", 0)
 
 
 def recording_version(path: Path) -> int | None:
@@ -96,7 +114,11 @@ class Recording(Source):
         while _seek_cluster(file):
             start = file.tell()
             size = matroska.size_of(file.read(matroska.CLUSTER_HEAD_BYTES))
-            decoded = _decode_frame(file.read(size)) if size < _MOST_CLUSTER_BYTES else None
+            decoded = (
+                _decode_frame(file.read(size), self._in_colour)
+                if size < _MOST_CLUSTER_BYTES
+                else None
+            )
             if decoded is None:
                 damaged = True
                 file.seek(start + 1)
@@ -105,7 +127,12 @@ class Recording(Source):
             if frame.time_s > self._marks[-1][0] + _MARK_INTERVAL_S:
                 self._marks.append((frame.time_s, start))
             self.rotate_deg = self._asked_deg or recorded_deg
-            self._turn_deg = (self.rotate_deg - recorded_deg) % 360
+            stored_deg = 0 if isinstance(frame, jpeg.JpegFrame) else recorded_deg
+            self._turn_deg = (self.rotate_deg - stored_deg) % 360
+            if not self._is_for_loop:
+                frame = Frame(
+                    frame.image, frame.time_s, frame.index, frame.set_ahead, frame.next_face
+                )
             if last and (missing := frame.index - last.index - 1) > 0:
                 self.lost_s += (frame.time_s - last.time_s) * missing / (missing + 1)
             last = Frame(None, frame.time_s, frame.index)

@@ -24,6 +24,7 @@ class Picture(NamedTuple):
     image: Array
     time_s: float
     number: int  # How many came before it.
+    jpeg: bytes  # What it was decoded from, if we did that.
 
 
 class Slot:
@@ -43,7 +44,7 @@ class Slot:
         self._due_s = self._scheduler.now_s()
         self.ended = False
 
-    def put(self, image: Array, own_step_s: float | None) -> None:
+    def put(self, image: Array, own_step_s: float | None, jpeg: bytes) -> None:
         """`own_step_s` is the time since the picture before, by the source's own timestamps."""
         with self._changed:
             now_s = self._scheduler.now_s()
@@ -52,7 +53,7 @@ class Slot:
                 step_s = own_step_s
             self._time_s += step_s
             self._due_s = min(max(self._due_s + step_s, now_s), now_s + self._longest_lead_s)
-            picture = Picture(image, self._time_s, self.received)
+            picture = Picture(image, self._time_s, self.received, jpeg)
             self.received += 1
             patience_s = self._due_s - now_s + self._grace_s
             self._scheduler.wait_for(

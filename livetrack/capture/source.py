@@ -9,6 +9,8 @@ from typing import Any, Self
 
 import cv2
 
+from livetrack.capture.jpeg import JpegFrame, turned
+from livetrack.capture.read_ahead import ReadAhead
 from livetrack.capture.timeline import Timeline
 from livetrack.errors import SourceError
 from livetrack.results import Frame
@@ -17,7 +19,6 @@ from livetrack.results import Frame
 _ADDRESS = re.compile(
     r"([a-z][a-z0-9+.-]+://|(?:rtsps?|rtmps?|https?):/)(?:.*@)?([^\s/?#@]*)(\S*)", re.IGNORECASE
 )
-_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 def silence_opencv() -> None:
@@ -68,12 +69,29 @@ class Source(ABC):
         self.dropped = 0  # Live frames that a newer one replaced.
         self.lost_s = 0.0  # Time in a file that damage has destroyed.
         self._turn_deg = rotate_deg
+        self._is_for_loop, self._in_colour = False, True
         self._timeline = Timeline(1 / 30)
         self._frames: Iterator[Frame] = map(self._placed, self._read())
 
     @abstractmethod
     def _read(self) -> Iterator[Frame]:
         """The frames as they are stored, each with the stamp that it came with."""
+
+    def prepare_for_loop(self, needs_colour: bool) -> None:
+        """From now on a camera's JPEG comes as a `JpegFrame`, and a file is read ahead."""
+        self._in_colour = needs_colour
+        if not self._is_for_loop:
+            self._is_for_loop = True
+            self._start_from(self._frames)
+
+    def _start_from(self, frames: Iterator[Frame]) -> None:
+        reads_ahead = self._is_for_loop and self.can_seek and cv2.getNumThreads() > 1
+        self._frames = ReadAhead(frames) if reads_ahead else frames
+
+    def _stop(self) -> None:
+        if isinstance(self._frames, ReadAhead):
+            self._frames.close()
+        self._frames = iter(())
 
     def _rewind(self, time_s: float) -> None:
         """Makes the next `_read` start at this time or earlier. The nearer, the quicker."""
@@ -83,13 +101,14 @@ class Source(ABC):
         """The next frame is the one that a player shows at this time. Needs `can_seek`."""
         if not self.can_seek:
             raise SourceError(f"cannot seek in {self.name}; only a file on disk allows it")
+        self._stop()
         self._rewind(time_s)
         self._timeline = Timeline(self._timeline.step_s)
-        self._frames = _from_time(map(self._placed, self._read()), time_s)
+        self._start_from(_from_time(map(self._placed, self._read()), time_s))
 
     def close(self) -> None:
         """Lets go of the file or device. No frame comes after this."""
-        self._frames = iter(())
+        self._stop()
 
     def __iter__(self) -> Self:
         return self
@@ -101,7 +120,9 @@ class Source(ABC):
         if (time_s := self._timeline.place(frame.time_s)) != frame.time_s:
             frame = replace(frame, time_s=time_s)
         if self._turn_deg and frame.image is not None:
-            frame = replace(frame, image=cv2.rotate(frame.image, _TURNS[self._turn_deg]))
+            frame = replace(frame, image=turned(frame.image, self._turn_deg))
+            if isinstance(frame, JpegFrame):
+                frame = replace(frame, turn_deg=self._turn_deg)
         return frame
 
     def __enter__(self) -> Self:

@@ -42,9 +42,9 @@ def open_address(address: str, config: CaptureConfig) -> Source:
         if again.isOpened() and decoding.stated_frames(again):
             again.release()
             raise EOFError  # The broadcast is over, and what is left is its recording.
-        return again
+        return _undecoded(again)
 
-    feed = Feed(name, capture, reconnect, is_stamped=is_stamped, is_bursty=is_bursty)
+    feed = Feed(name, _undecoded(capture), reconnect, is_stamped=is_stamped, is_bursty=is_bursty)
     return LiveSource(feed, config)
 
 
@@ -54,6 +54,14 @@ def _connect(address: str, read_timeout_s: float) -> cv2.VideoCapture:
     # Each further decoder thread would delay the picture by a frame.
     options += [cv2.CAP_PROP_N_THREADS, 1]
     return cv2.VideoCapture(address, cv2.CAP_FFMPEG, options)
+
+
+def _undecoded(capture: cv2.VideoCapture) -> cv2.VideoCapture:
+    """Makes a run of bare JPEG pictures come as they are, unless their pixels need stretching."""
+    is_square = capture.get(cv2.CAP_PROP_SAR_NUM) in (0, capture.get(cv2.CAP_PROP_SAR_DEN))
+    if is_square and decoding.invents_stamps(capture):
+        capture.set(cv2.CAP_PROP_FORMAT, -1)
+    return capture
 
 
 def _is_download(address: str) -> bool:

@@ -19,7 +19,7 @@ HEIGHT = 124
 _MARGIN, _GAP, _TILE_TOP, _TILE_HEIGHT = 10, 4, 24, 76
 # A blink must show in the enlarged eye. The terrain costs five times as much, and the sketch, which
 # hardly changes, a hundred times.
-_PHOTO_S, _WORDS_S, _TERRAIN_S, _SKETCH_S = 0.06, 0.19, 0.19, 4.0
+_PHOTO_S, _WORDS_S, _TERRAIN_S, _SKETCH_S = 0.06, 0.32, 0.32, 20.0
 _SURVEY_PX = 36
 # A lid on its way down would stay in the sketch for seconds.
 _LEAST_SKETCHED_OPENNESS = 0.8
@@ -60,7 +60,9 @@ class EyeCard:
                 _blank(photo, "eye")
         if is_terrain_due and eye and state is not EyeState.UNKNOWN:
             cv2.normalize(photo.canvas, terrain.canvas, 0, 255, cv2.NORM_MINMAX)
-            paint_labels(terrain.canvas, _SURVEY_PX, most_pits=1)
+            paint_labels(
+                terrain.canvas, _SURVEY_PX, complex(terrain.width / 2, 0.58 * terrain.height)
+            )
         elif is_terrain_due:
             _blank(terrain, "terrain")
         if not eye or state is EyeState.UNKNOWN or result.subject != self._sketched:

@@ -24,6 +24,9 @@ from livetrack.results import (
 STATE_COLOURS = {EyeState.OPEN: GREEN, EyeState.CLOSED: AMBER, EyeState.UNKNOWN: GREY}
 BAR_HEIGHT = 56
 _ACROSS = np.cos(np.linspace(0, np.pi, 13))
+_RING = np.exp(2j * np.pi * np.linspace(0, 1, 21))
+# The four corners of a box from 0 to 1 + i.
+_BRACKETS = 0.5 + 0.5j + np.outer(1j ** np.arange(4), [0.36 + 0.5j, 0.5 + 0.5j, 0.5 + 0.36j])
 _WHY = {
     Reason.NO_FACE: "No face in view",
     Reason.TURNED_AWAY: "The head is turned away",
@@ -132,7 +135,7 @@ def _face(pen: Pen, place: Placement, face: Result, tint: Colour, name: str) -> 
 
 def lip_outline(mouth: Mouth) -> Array:
     """In eye distances: lips as far apart as the mouth is open, whose corners rise in a smile."""
-    lips = _ACROSS * (0.3 + 0.14 * mouth.smile) + 0.14j * mouth.smile * (0.7 - _ACROSS**2)
+    lips = _ACROSS * (0.3 + 0.14 * mouth.smile) + 0.11j * mouth.smile * (0.2 - _ACROSS**2)
     gap = 0.3j * min(mouth.openness, 1.2) * np.sqrt(1 - _ACROSS**2)
     return np.concatenate((lips - gap, (lips + gap)[::-1]))
 
@@ -151,10 +154,7 @@ def _gaze_arrow(pen: Pen, start: complex, gaze: Gaze, length_px: float) -> None:
 def _region(pen: Pen, place: Placement, region: Region, tint: Colour) -> None:
     start = place(region.x, region.y)
     size = place(region.x + region.width - 1, region.y + region.height - 1) - start
-    for across, down in np.ndindex(2, 2):
-        corner = start + complex(across * size.real, down * size.imag)
-        arms = size.real * (0.14 - 0.28 * across), 1j * size.imag * (0.14 - 0.28 * down)
-        pen.lines([corner + arms[0], corner, corner + arms[1]], tint)
+    pen.strokes(start + _BRACKETS.real * size.real + 1j * _BRACKETS.imag * size.imag, tint)
 
 
 def _eye(pen: Pen, place: Placement, eye: Eye) -> None:
@@ -164,12 +164,12 @@ def _eye(pen: Pen, place: Placement, eye: Eye) -> None:
         pen.text("?", centre, 14, WHITE, "centre", backed=True)
         return
     if eye.state is EyeState.OPEN:
-        pen.circle(centre, 0.24 * width_px, tint)
-        pen.circle(centre, 0.8 * pen.unit, tint, filled=True)
+        # A ring around the iris, a speck in its middle, and a tick that points at each corner.
+        reach = 0.12 * (outer - inner)
+        ticks = [inner, inner - reach], [outer, outer + reach], [centre - 0.5, centre + 0.5]
+        pen.strokes([centre + 0.24 * width_px * _RING, *ticks], tint)
     else:
         pen.lines([inner, centre, outer], tint)
-    for corner in (inner, outer):
-        pen.circle(corner, min(1.8 * pen.unit, 0.07 * width_px), tint, filled=True)
 
 
 def _class_words(result: Result) -> str:

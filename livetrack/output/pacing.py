@@ -12,6 +12,8 @@ _MOST_CATCHING_UP_S = 0.25
 class Pacer(Output):
     """Holds each frame until its time has come. Nothing is dropped to catch up."""
 
+    needs_colour = False
+
     def __init__(self, controls: Controls) -> None:
         self._controls = controls
         self._origin_s: float | None = None
@@ -32,6 +34,8 @@ class Pacer(Output):
 
 class Progress(Output):
     """A progress bar on standard error."""
+
+    needs_colour = False
 
     def __init__(self, source: Source) -> None:
         from tqdm import tqdm  # Slow to load, and needed on a terminal only.

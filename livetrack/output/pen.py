@@ -1,6 +1,7 @@
 """Text, panels and marks that look the same at any picture size and on OpenCV 4 and 5."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
@@ -103,9 +104,21 @@ class Pen:
 
     def lines(self, points: Array | list[complex], colour: Colour, closed: bool = False) -> None:
         """Joins the points."""
-        fixed = (np.array(points, complex).view(float) * 2**_SUBPIXEL_BITS).astype(np.int32)
-        line = [fixed.reshape(-1, 2)]
-        cv2.polylines(self.canvas, line, closed, colour, self._line_px, cv2.LINE_AA, _SUBPIXEL_BITS)
+        self.strokes([points], colour, closed)
+
+    def strokes(
+        self, strokes: Iterable[Array | list[complex]], colour: Colour, closed: bool = False
+    ) -> None:
+        """Joins the points of each. One call costs little more than a single line."""
+        fixed = [
+            (np.array(points, complex).view(float) * 2**_SUBPIXEL_BITS)
+            .astype(np.int32)
+            .reshape(-1, 2)
+            for points in strokes
+        ]
+        cv2.polylines(
+            self.canvas, fixed, closed, colour, self._line_px, cv2.LINE_AA, _SUBPIXEL_BITS
+        )
 
     def circle(
         self, centre: complex, radius_px: float, colour: Colour, filled: bool = False

@@ -11,6 +11,8 @@ from livetrack.loop import Output, Step
 class RecordingSwitch(Output):
     """Records the source's frames from `start` until `close`, any number of times."""
 
+    needs_colour = False
+
     def __init__(self, config: Config, source: Source) -> None:
         self._config, self._source = config, source
         self._recorder: Recorder | None = None
@@ -22,6 +24,7 @@ class RecordingSwitch(Output):
 
     def start(self, path: Path) -> None:
         """Records from the next frame on."""
+        self.needs_colour = True
         keeps_pace = self._source.is_live and not self._source.is_bursty
         self._recorder = Recorder(path, self._config, overwrite=True, may_miss=keeps_pace)
 

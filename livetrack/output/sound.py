@@ -43,6 +43,8 @@ _NOTICE = _Tone("notice", (660,), 0.3, 0.5, 1.2)
 class AlarmSound(Output):
     """Beeps while an alarm is raised. A player that fails gets its turn again after the others."""
 
+    needs_colour = False
+
     def __init__(self, muted: bool) -> None:
         self.muted = muted
         self._players = deque(player for name in _PLAYERS if (player := shutil.which(name)))

@@ -11,6 +11,8 @@ from livetrack.results import Event
 
 
 class _Lines(Output):
+    needs_colour = False
+
     def __init__(self, name: str | Path, controls: Controls | None = None) -> None:
         self._lines = open_lines(name, controls or Controls())
 

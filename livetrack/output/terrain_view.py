@@ -83,11 +83,11 @@ def paint_survey(pen: Pen, place: Placement, match: Match) -> None:
 
 
 def paint_labels(
-    area: Array, survey_px: int = _SURVEY_WIDTH_PX, most_pits: int | None = None
+    area: Array, survey_px: int = _SURVEY_WIDTH_PX, eye: complex | None = None
 ) -> None:
     """Surveys a BGR picture with its longer side at `survey_px`, and paints over it in place.
 
-    The sharpest pits are ringed.
+    Every pit is ringed, or only the one nearest to `eye`.
     """
     height, width = area.shape[:2]
     scale = survey_px / max(height, width)
@@ -100,9 +100,10 @@ def paint_labels(
     labelled = _PALETTE.take(terrain.labels(layers, _LEAST_SLOPE, _LEAST_CURVATURE)[0], axis=0)
     painted = cv2.resize(labelled, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     pen = Pen(cv2.addWeighted(painted, 0.8, area, 0.2, 0), 1.0)
-    pits, curvatures = terrain.pits(layers, _LEAST_PIT_CURVATURE, _RADIUS_PX)
-    for pit in pits[np.argsort(-curvatures)[:most_pits]].tolist():
-        pen.circle((pit - (_RADIUS_PX - 0.5) * (1 + 1j)) / scale, 2.2 / scale, WHITE)
+    pits = terrain.pits(layers, _LEAST_PIT_CURVATURE, _RADIUS_PX)[0]
+    pits = (pits - (_RADIUS_PX - 0.5) * (1 + 1j)) / scale
+    for pit in (pits if eye is None else pits[np.argsort(abs(pits - eye))[:1]]).tolist():
+        pen.circle(pit, 2.2 / scale, WHITE)
     area[:] = pen.canvas
 
 

@@ -28,10 +28,11 @@ _GAUGE_HEIGHT, _DROWSINESS_HEIGHT = 112, 90
 # Under this, parts would have no pixels. A smaller window shrinks the whole.
 _LEAST_UNIT_PX = 0.4
 # How often the parts that move are redrawn, and those that only count.
-_QUICK_S, _SLOW_S = 0.09, 0.49
+_QUICK_S, _SLOW_S = 0.12, 0.49
 _MOST_EVENTS = 40
-# A new window is this wide, or this share of a large screen. The rest is for title and task bars.
-_USUAL_WIDTH_PX, _USUAL_SHARE, _MOST_SHARE = 1280, 2 / 3, 0.88
+# Drawing costs by the pixel, so a new window has a pixel for each unit, unless the screen is finer
+# than full HD. Of its height, some is left for the title bar and the task bar.
+_FULL_HD_WIDTH_PX, _MOST_SHARE = 1920, 0.88
 
 
 class Look(NamedTuple):
@@ -46,8 +47,9 @@ class Look(NamedTuple):
 def window_size(shape: Sequence[int], screen_size: tuple[int, int]) -> tuple[int, int]:
     """A width and height that suit pictures of this shape, and fit the screen."""
     most_width, most_height = 0.98 * screen_size[0], _MOST_SHARE * screen_size[1]
-    width = max(_USUAL_WIDTH_PX, _USUAL_SHARE * screen_size[0])
-    unit = min(min(width, most_width) / _WIDTH, most_height / _HEIGHT)
+    unit = min(
+        max(screen_size[0] / _FULL_HD_WIDTH_PX, 1), most_width / _WIDTH, most_height / _HEIGHT
+    )
     picture_height = (_WIDTH - _PANEL_WIDTH - _GAP) * shape[0] / shape[1]
     height = max(picture_height + _HEAD_HEIGHT + _MESSAGE_HEIGHT + _FOOT_HEIGHT + _GAP, _HEIGHT)
     return round(_WIDTH * unit), round(min(height * unit, most_height))

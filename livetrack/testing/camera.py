@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from livetrack.capture.scheduling import Scheduler
 from livetrack.images import Array
@@ -44,7 +45,10 @@ class FakeCamera:
     """
 
     def __init__(
-        self, script: Iterable[Array | _Fault], fps: float = 30.0, virtual_clock: bool = False
+        self,
+        script: Iterable[Array | bytes | _Fault],
+        fps: float = 30.0,
+        virtual_clock: bool = False,
     ) -> None:
         if not 0 < fps < math.inf:
             raise ValueError(f"fps must be over 0, not {fps!r}")
@@ -80,6 +84,8 @@ class FakeCamera:
                 step = next(self._script, None)
                 if step is None:
                     raise EOFError
+                if isinstance(step, bytes):  # As V4L2 hands a JPEG over.
+                    step = np.frombuffer(step, np.uint8)[None]
                 if not isinstance(step, _Fault):
                     self._picture = step
                     return step
