@@ -1,6 +1,7 @@
 """livetrack's accuracy beside its peers': `python benchmarks/accuracy.py DATA [PART...]`."""
 
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,7 @@ from livetrack.scoring.folders import detect_centres, read_portraits
 from livetrack.scoring.metrics import eye_errors
 from livetrack.training.faces import read_faces
 from livetrack.training.lids import move_lids
+from livetrack.training.material import Material
 from livetrack.training.portraits import CANVAS, portrait, tone_at
 from livetrack.training.turning import turn
 
@@ -127,6 +129,31 @@ def state_shares(data):
     return np.mean(right["open"]), np.mean(right["closed"])
 
 
+def confidences(data):
+    """(confidence, is right) of each eye answered in drawn scenes of the test faces."""
+    faces = [face for path in data.glob("*/mesh.npz") for face in read_faces(path.parent)]
+    tested = [face for face in faces if face.split == "test" and not face.doubtful]
+    material = Material(tested, [], sorted((data / "no-faces").iterdir()))
+    readings = []
+    for _, scene in material.scenes(4, np.random.default_rng(0)):
+        result = livetrack.detect(scene.image)
+        for eye, truth in zip((result.right, result.left), scene.eyes, strict=True):
+            state = "closed" if truth.gap < 0.022 else "open" if truth.gap > 0.042 else None
+            if eye and eye.state != "unknown" and state:
+                readings.append((eye.confidence, eye.state == state and truth.visible is not False))
+    return np.array(readings)
+
+
+def calibration(data):
+    given, right = confidences(data).T
+    print_head("Confidence given", "eyes", "mean", "right")
+    for low, high in pairwise((0, 0.5, 0.7, 0.85, 0.95, 1)):
+        rows = (given > low) & (given <= high)
+        print_row(
+            f"{low} to {high}", rows.sum(), f"{given[rows].mean():.2f}", f"{right[rows].mean():.2f}"
+        )
+
+
 def drawn(data):
     print(
         "\nTurned on their mesh: {:.1%} found; mean error yaw {:.1f}, pitch {:.1f} degrees".format(
@@ -137,6 +164,6 @@ def drawn(data):
 
 
 if __name__ == "__main__":
-    for part in (peers, hardships, groups, drawn):
+    for part in (peers, hardships, groups, drawn, calibration):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             part(Path(sys.argv[1]))

@@ -13,26 +13,29 @@ import cv2
 import numpy as np
 
 
-def livetrack_contender(still, matcher="cells"):
+def livetrack_contender(still, matcher="cells", faces=1):
     import livetrack
 
-    config = livetrack.load_config(detection={"matcher": matcher})
+    config = livetrack.load_config(detection={"matcher": matcher}, tracking={"max_faces": faces})
     tracker = livetrack.Tracker(config)
 
     def eyes_of(result, _):
-        return result.found and [complex(eye.x, eye.y) for eye in (result.right, result.left)]
+        enough = result.found and len(result.others) == faces - 1
+        return enough and [complex(eye.x, eye.y) for eye in (result.right, result.left)]
 
     find = (lambda image, _: livetrack.detect(image, config)) if still else tracker.update
     return np.copy, find, eyes_of
 
 
-def mediapipe_contender(still):
+def mediapipe_contender(still, faces=1):
     import mediapipe
 
-    mesh = mediapipe.solutions.face_mesh.FaceMesh(static_image_mode=still, refine_landmarks=True)
+    mesh = mediapipe.solutions.face_mesh.FaceMesh(
+        static_image_mode=still, refine_landmarks=True, max_num_faces=faces
+    )
 
     def eyes_of(found, image):
-        if not found.multi_face_landmarks:
+        if len(found.multi_face_landmarks or ()) < faces:
             return None
         irises = (found.multi_face_landmarks[0].landmark[index] for index in (468, 473))
         return [complex(p.x * image.shape[1] - 0.5, p.y * image.shape[0] - 0.5) for p in irises]
@@ -109,6 +112,8 @@ CONTENDERS = {
     "livetrack": lambda: livetrack_contender(still=False),
     "livetrack still": lambda: livetrack_contender(still=True),
     "livetrack hu": lambda: livetrack_contender(still=False, matcher="hu"),
+    "livetrack three": lambda: livetrack_contender(still=False, faces=3),
+    "mediapipe three": lambda: mediapipe_contender(still=False, faces=3),
     "mediapipe": lambda: mediapipe_contender(still=False),
     "mediapipe still": lambda: mediapipe_contender(still=True),
     "dlib": lambda: dlib_contender(carry_box=False),

@@ -95,6 +95,18 @@ def tracking(faces, losses):
     report("`hu` on recordings/ against a frame at 30 fps", hu["livetrack hu"].mean(), 1 / 30)
 
 
+def three_faces(clips):
+    """The middles of three clips side by side, in the frames where both follow all three."""
+    strips = [[image[:, 160:480] for image in frames(clip)] for clip in (clips * 2)[:3]]
+    images = [np.hstack(parts) for parts in zip(*strips, strict=False)]
+    runs = contest(("livetrack three", "mediapipe three"), images)
+    both = np.all([run.found for run in runs.values()], axis=0)[WARM_UP:]
+    ours_s, theirs_s = (run.cpu_s[WARM_UP:][both].mean() for run in runs.values())
+    report("Three faces, against MediaPipe following three", ours_s, theirs_s)
+    one_s = times_s(["livetrack"], (clips * 2)[:3], count=len(images))["livetrack"].mean()
+    report("Three faces, against three times one", ours_s, 3 * one_s)
+
+
 def nobody(images):
     runs = contest(BOTH, images)
     report(
@@ -241,6 +253,7 @@ def main(data=None, *only):
     with tempfile.TemporaryDirectory() as folder:
         parts = {
             "tracking": lambda: tracking(faces, losses),
+            "three": lambda: three_faces(faces),
             "nobody": lambda: nobody(noisy(empty, 2)),
             "window": lambda: window(faces[0]),
             "process": lambda: whole_process(faces[0], Path(folder)),

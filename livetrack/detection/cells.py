@@ -7,7 +7,7 @@ from livetrack.detection.matcher import Match, Survey, lies_on
 from livetrack.detection.measurement import Measurer
 from livetrack.detection.moments import survey_cells
 from livetrack.detection.patches import Axes, Location, Pair
-from livetrack.detection.search import LEAST_PIT_CURVATURE, Proposal, SearchNetwork, pyramid
+from livetrack.detection.search import LEAST_PIT_CURVATURE, Proposal, SearchNetwork, groups, pyramid
 from livetrack.images import Array
 
 # A level of the pyramid finds faces from this share of the size that the search was fitted to.
@@ -60,8 +60,8 @@ class CellsMatcher:
         least_px, most_px = sizes_px
         taken, long_shots = list(known), []
         pixel_px = least_px / (_LEVEL_FROM_SIZE * self._search.patch.eye_distance_px)
-        for level in pyramid(image, pixel_px, most_px / least_px):
-            proposals = self._search.propose(level, _LONG_SHOT_SCORE, _PROPOSALS_PER_TILE)
+        for group in groups(pyramid(image, pixel_px, most_px / least_px)):
+            proposals = self._search.propose(group, _LONG_SHOT_SCORE, _PROPOSALS_PER_TILE)
             long_shots += [one for one in proposals if one.score <= _LIKELY_SCORE]
             yield self._judge(image, [one for one in proposals if one.score > _LIKELY_SCORE], taken)
         long_shots.sort(key=lambda proposal: -proposal.score)

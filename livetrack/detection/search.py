@@ -1,7 +1,7 @@
 """The whole-frame search: every pit of a pyramid is tried as a right eye."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import cv2
@@ -21,6 +21,8 @@ LEAST_PIT_CURVATURE = 0.3
 LEAST_SIDE_PX = 13
 # Large levels are cut into overlapping tiles, which bounds memory and keeps the work in cache.
 _TILE_PX, _TILE_OVERLAP_PX = 204, 30
+# Levels up to this size share a sheet, as far apart as a window reaches under its pit.
+_SMALL_LEVEL_PIXELS, _GAP_CELLS = 2000, 3
 # A level's pixel is as good from three samples a side as from all, and its cost is then bounded.
 _SAMPLES_PER_PIXEL, _SAMPLED_FROM_PIXEL_PX = 3, 6.0
 # Proposals this near each other, in eye distances, lead the face network to the same face.
@@ -79,6 +81,51 @@ def tiles(level: Level, overlap_px: int = _TILE_OVERLAP_PX) -> Iterator[Level]:
             yield Level(piece, level.origin + complex(x, y) * level.pixel_px, level.pixel_px)
 
 
+class Sheet(NamedTuple):
+    """Levels laid one under another, so that one survey serves them all.
+
+    For each row of cells it holds the origin and the pixel size of the level that lies there.
+    """
+
+    image: Array
+    origins: Array
+    pixels_px: Array
+    inside: Array | None = None  # Which cells lie in a level, if not all.
+
+
+def _sheet(levels: list[Level]) -> Sheet:
+    if len(levels) == 1:
+        ((image, origin, pixel_px),) = levels
+        rows = len(image) // CELL_PX
+        return Sheet(image, np.full(rows, origin), np.full(rows, pixel_px))
+    width = max(level.image.shape[1] for level in levels)
+    pictures, origins, pixels_px, columns = [], [], [], []
+    for image, origin, pixel_px in levels:
+        rows, own_columns = ((side - 2) // CELL_PX for side in image.shape)
+        padding = (0, (rows + _GAP_CELLS) * CELL_PX - len(image), 0, width - image.shape[1])
+        pictures.append(cv2.copyMakeBorder(image, *padding, cv2.BORDER_REPLICATE))
+        origins += [origin - 1j * len(columns) * CELL_PX * pixel_px] * (rows + _GAP_CELLS)
+        pixels_px += [pixel_px] * (rows + _GAP_CELLS)
+        columns += [own_columns] * rows + [0] * _GAP_CELLS
+    inside = np.arange((width - 2) // CELL_PX) < np.array(columns[:-1])[:, None]
+    return Sheet(np.concatenate(pictures), np.array(origins), np.array(pixels_px), inside)
+
+
+def groups(levels: Iterable[Level]) -> Iterator[list[Level]]:
+    """The small levels together, since they cost more in calls than in pixels; others alone."""
+    small: list[Level] = []
+    for level in levels:
+        if level.image.size <= _SMALL_LEVEL_PIXELS:
+            small.append(level)
+            continue
+        if small:
+            yield small
+            small = []
+        yield [level]
+    if small:
+        yield small
+
+
 class PitCells(NamedTuple):
     """The cells that hold a pit, and the moments of all cells.
 
@@ -101,7 +148,7 @@ class PitCells(NamedTuple):
         return np.asarray(picked.reshape(-1, MOMENTS_PER_CELL * math.prod(shape)))
 
 
-def pit_cells(image: Array, window: Patch) -> PitCells:
+def pit_cells(image: Array, window: Patch, inside: Array | None = None) -> PitCells:
     """Surveys a level. The window's anchor lies in the cell that holds the pit."""
     layers = survey_cells(image)
     points, _ = terrain.pits(layers, LEAST_PIT_CURVATURE)
@@ -111,7 +158,11 @@ def pit_cells(image: Array, window: Patch) -> PitCells:
     shape = (MOMENTS_PER_CELL, rows + window.cell_rows, columns + window.cell_columns)
     padded = np.zeros(shape, np.float32)
     top, left = int(window.anchor.imag // CELL_PX), int(window.anchor.real // CELL_PX)
-    padded[:, top : top + rows, left : left + columns] = cell_moments(layers)
+    moments = cell_moments(layers)
+    if inside is not None:
+        has_pit &= inside
+        moments *= inside
+    padded[:, top : top + rows, left : left + columns] = moments
     row, column = has_pit.nonzero()
     return PitCells(row, column, padded)
 
@@ -150,28 +201,28 @@ class SearchNetwork(PatchNetwork):
         offsets = self._block_row * width + self._block_column
         return self.network.decide(codes.take(starts[:, None] + offsets, axis=0))
 
-    def propose(self, level: Level, least_score: float, most: int) -> list[Proposal]:
-        """The best distinct proposals in each tile of a level, best first."""
+    def propose(self, group: list[Level], least_score: float, most: int) -> list[Proposal]:
+        """The `most` best distinct proposals of each tile, or of all small levels. Best first."""
         proposals: list[Proposal] = []
-        for tile in tiles(level):
-            cells = pit_cells(tile.image, self.patch)
+        for sheet in [_sheet(group)] if group[1:] else (_sheet([one]) for one in tiles(group[0])):
+            cells = pit_cells(sheet.image, self.patch, sheet.inside)
             outputs = self.read(cells)
-            likely = (outputs[:, self._score] > least_score).nonzero()[0]
+            scores = outputs[:, self._score]
+            likely = (scores > least_score).nonzero()[0]
             if not len(likely):
                 continue
-            outputs = outputs[likely]
-            offsets = outputs.take(self._eyes, axis=1).view(np.complex64)
-            eyes = tile.to_image(
-                cells.centres()[likely, None] + offsets * self.patch.eye_distance_px
-            )
-            scored = zip(outputs[:, self._score].tolist(), eyes.tolist(), strict=True)
+            likely = likely[np.argsort(-scores[likely], kind="stable")]
+            offsets = outputs[likely].take(self._eyes, axis=1).view(np.complex64)
+            eyes = cells.centres()[likely, None] + offsets * self.patch.eye_distance_px
+            rows = cells.row[likely, None]
+            eyes = sheet.origins[rows] + eyes * sheet.pixels_px[rows]
             room = len(proposals) + most
-            for score, (right, left) in sorted(scored, key=lambda one: -one[0]):
+            for score, (right, left) in zip(scores[likely].tolist(), eyes.tolist(), strict=True):
                 axes = Axes((right + left) / 2, left - right)
-                if len(proposals) == room:
-                    break
-                if abs(axes.axis) > level.pixel_px and all(
+                if abs(axes.axis) > group[-1].pixel_px and all(
                     kept.axes.error(axes) > _SAME_PROPOSAL for kept in proposals
                 ):
                     proposals.append(Proposal(score, axes))
+                    if len(proposals) == room:
+                        break
         return sorted(proposals, key=lambda proposal: -proposal.score)

@@ -16,7 +16,7 @@ from livetrack.scoring.folders import progress
 from livetrack.table_file import read_table
 
 # These are scored in every clip; another type, only if the table names it somewhere.
-_ALWAYS_SCORED = (EventType.MICROSLEEP, EventType.YAWN, EventType.DISTRACTION)
+ALWAYS_SCORED = (EventType.MICROSLEEP, EventType.YAWN, EventType.DISTRACTION)
 # These alarms come on the way to a graver one, so they are not false where that is labelled.
 _ON_THE_WAY = {
     EventType.SLEEP: (EventType.MICROSLEEP,),
@@ -145,7 +145,7 @@ def score_events(table: Path, configs: Sequence[Config]) -> list[EventScore]:
     """A score for each config. Each clip is tracked once, with the first."""
     clips = read_intervals(table)
     named = {interval.type for intervals in clips.values() for interval in intervals}
-    types = [*_ALWAYS_SCORED, *(kind for kind in EventType if kind in named - {*_ALWAYS_SCORED})]
+    types = [*ALWAYS_SCORED, *(kind for kind in EventType if kind in named - {*ALWAYS_SCORED})]
     scores = [EventScore(types) for _ in configs]
     for path, intervals in progress(clips.items(), "events"):
         monitors = _Monitors(configs)

@@ -37,8 +37,11 @@ _LEARN_WITHIN_DEG = 40.0
 # One frame after a long gap should not outweigh all that was learned.
 _LONGEST_LESSON_S = 0.2
 _LEAST_OPENNESS_FOR_GAZE = 0.3
-# A yawn takes seconds, so the mouth is read this often. In profile, half of it is out of sight.
-_MOUTH_INTERVAL_S, _MOUTH_WITHIN_DEG = 0.12, 65.0
+# A yawn takes seconds, so a mouth is read this often while it is under this openness, and then
+# often enough to see it shut between syllables.
+_SHUT_MOUTH_INTERVAL_S, _SHUT_MOUTH_BELOW, _OPEN_MOUTH_INTERVAL_S = 0.24, 0.25, 0.09
+# Towards profile, half of it is out of sight.
+_MOUTH_WITHIN_DEG = 65.0
 
 
 class _EyeHistory:
@@ -153,7 +156,8 @@ class Person:
     def _mouth_of(self, image: Array, match: Match, yaw_deg: float, step_s: float) -> Mouth | None:
         axes = match.location.axes()
         self._mouth_age_s += step_s
-        if self._mouth_age_s >= _MOUTH_INTERVAL_S:
+        is_open = self._mouth is not None and self._mouth[1] > _SHUT_MOUTH_BELOW
+        if self._mouth_age_s >= (_OPEN_MOUTH_INTERVAL_S if is_open else _SHUT_MOUTH_INTERVAL_S):
             self._mouth_age_s, self._mouth = 0.0, None
             if abs(yaw_deg) < _MOUTH_WITHIN_DEG:
                 visible_logit, middle, *shape = self._mouth_network.read(

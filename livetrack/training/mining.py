@@ -74,7 +74,7 @@ def _upside_down(image: Array) -> Array:
 
 def _proposals(proposer: SearchNetwork, image: Array, pixel_px: float, most: int) -> list[Axes]:
     levels = pyramid(image, pixel_px)
-    return [one.axes for level in levels for one in proposer.propose(level, -3, most)]
+    return [one.axes for level in levels for one in proposer.propose([level], -3, most)]
 
 
 def _likeliest(

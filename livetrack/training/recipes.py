@@ -56,10 +56,10 @@ EYE = Recipe(
     | _points(3, "iris")
     | _points(1, "inner", "outer"),
     *(3, 1, 24),
-    hidden=(144, 64),
-    epochs=10,
-    group_codes=48,
-    paired_width=96,
+    hidden=(128, 64),
+    epochs=12,
+    group_codes=40,
+    paired_width=64,
 )
 MOUTH = Recipe(
     "mouth",
