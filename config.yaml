@@ -28,7 +28,7 @@ figure:
   min_eyelid_width_px: 28          # narrowest eye given an eyelid class
   min_corner_width_px: 32          # narrowest eye given a corner class
   min_confidence: 0.5              # under this a class is unknown
-  gather_s: 2.0                    # good frames are gathered this long, then a class stays
+  gather_s: 2.0                    # the sharpest frames, this long in all, decide a class
 
 driver:
   blink_below: 0.62                # a quick dip under this openness is a blink too

@@ -88,7 +88,7 @@ class FigureConfig(Section):
     min_eyelid_width_px: Annotated[Pixels, "narrowest eye given an eyelid class"] = 28
     min_corner_width_px: Annotated[Pixels, "narrowest eye given a corner class"] = 32
     min_confidence: Annotated[Share, "under this a class is unknown"] = 0.5
-    gather_s: Annotated[Seconds, "good frames are gathered this long, then a class stays"] = 2.0
+    gather_s: Annotated[Seconds, "the sharpest frames, this long in all, decide a class"] = 2.0
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ _EYE_OUTPUTS = (
     *("visible_logit", "shut_logit", "gap"),
     *("iris_x", "iris_y", "inner_x", "inner_y", "outer_x", "outer_y"),
 )
-_SAME_PERSON_ABOVE = 0.45
+_SAME_PERSON_ABOVE = 0.66
 
 
 def migrated(name: str, arrays: dict[str, Array]) -> dict[str, Array]:

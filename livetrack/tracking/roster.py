@@ -7,7 +7,7 @@ from livetrack.config import Config
 from livetrack.detection.matcher import Match
 from livetrack.engine import Engine
 from livetrack.images import Array
-from livetrack.tracking.identity import unit
+from livetrack.tracking.identity import View, mean_view
 from livetrack.tracking.person import Person
 from livetrack.tracking.track import Track
 
@@ -30,7 +30,7 @@ class Roster:
         self.tracks: list[Track] = []
         self._people: list[Person] = []
         self._signed_s: dict[Track, float] = {}
-        self._evidence: dict[Track, list[Array]] = {}
+        self._evidence: dict[Track, list[View]] = {}
         self._numbers_given = 0
 
     def associate(
@@ -66,10 +66,13 @@ class Roster:
     def _recognise(self, image: Array, match: Match, lost: Sequence[Track]) -> Track | None:
         if not (lost := [track for track in lost if not track.is_visible]):
             return None
-        signature = self._engine.signature.read(image, match.location)
-        best = max(lost, key=lambda track: track.person.gallery.similarity(signature))
+        view = self._view(image, match)
+        best = max(lost, key=lambda track: track.person.gallery.similarity(view))
         least = self._engine.signature.same_above + _SURELY_SAME_BY
-        return best if best.person.gallery.similarity(signature) > least else None
+        return best if best.person.gallery.similarity(view) > least else None
+
+    def _view(self, image: Array, match: Match) -> View:
+        return View(self._engine.signature.read(image, match.location), match.forward)
 
     def _new_person(self) -> Person:
         return Person(self._config, self._engine)
@@ -108,13 +111,13 @@ class Roster:
         person, in_doubt = track.person, track.in_doubt_since_s is not None
         interval_s = _EAGER_SIGNATURE_S if in_doubt or not person.gallery else _SIGNATURE_INTERVAL_S
         due = now_s - self._signed_s.get(track, -math.inf) >= interval_s
-        if due and person.shows_face(track.match):
+        if due and person.shows_face(track.match) and _is_whole(track.match, image):
             self._signed_s[track] = now_s
-            signature = self._engine.signature.read(image, track.match.location)
+            view = self._view(image, track.match)
             if in_doubt:
-                self._weigh(track, signature)
+                self._weigh(track, view)
             else:
-                person.gallery.add(signature)
+                person.gallery.add(view)
         person = track.person
         person.seen_s = now_s
         if not person.number:
@@ -123,31 +126,36 @@ class Roster:
                 -_MOST_PEOPLE:
             ]
 
-    def _weigh(self, track: Track, signature: Array) -> None:
+    def _weigh(self, track: Track, view: View) -> None:
         """Decides whom a track in doubt shows: the same person, one who had left, or a new one."""
         evidence = self._evidence.setdefault(track, [])
-        evidence.append(signature)
-        mean, own = unit(sum(evidence[1:], evidence[0])), track.person
-        limit, since_s = self._engine.signature.same_above, track.in_doubt_since_s or 0.0
-        # Nobody can be this face who was seen elsewhere since it appeared.
-        absent = [one for one in self._people if one is not own and one.seen_s < since_s]
-        absent = [
-            one for one in absent if not any(t.is_visible and t.person is one for t in self.tracks)
-        ]
-        best = max([own, *absent], key=lambda person: person.gallery.similarity(mean))
-        lead = best.gallery.similarity(mean) - limit
-        if own.gallery:
-            if -_SURELY_OTHER_BY < lead < _SURELY_SAME_BY and len(evidence) < _VIEWS_TO_DECIDE:
-                return
-            if best is not own and lead < _SURELY_SAME_BY:
-                best, lead = own, own.gallery.similarity(mean) - limit
-            person = best if lead > 0 else self._new_person()
-        else:
-            person = best if lead > _SURELY_SAME_BY else own
+        evidence.append(view)
+        view, own, limit = mean_view(evidence), track.person, self._engine.signature.same_above
+        lead = own.gallery.similarity(view, allow_for_pose=True) - limit
+        if (
+            own.gallery
+            and -_SURELY_OTHER_BY < lead < _SURELY_SAME_BY
+            and len(evidence) < _VIEWS_TO_DECIDE
+        ):
+            return
+        # Nobody can be this face who has been seen elsewhere since it appeared.
+        in_view = [one.person for one in self.tracks if one.is_visible]
+        since_s = track.in_doubt_since_s or 0.0
+        absent = [one for one in self._people if one.seen_s < since_s and one not in in_view]
+        person = max([own, *absent], key=lambda one: one.gallery.similarity(view))
+        if person.gallery.similarity(view) < limit + _SURELY_SAME_BY / 2:
+            person = own if lead > 0 or not own.gallery else self._new_person()
         if person is not own:
             self.tracks = [one for one in self.tracks if one.person is not person]
             track.person = person
             track.settle_anew()
-        person.gallery.add(mean)
+        person.gallery.add(view)
         track.in_doubt_since_s = None
         del self._evidence[track]
+
+
+def _is_whole(match: Match, image: Array) -> bool:
+    """Whether the picture holds the face from cheek to cheek, and from brows to nose."""
+    place, (height, width) = match.location.axes().to_image, image.shape[:2]
+    corners = map(place, (-0.7 - 0.3j, 0.7 - 0.3j, -0.7 + 0.7j, 0.7 + 0.7j))
+    return all(0 <= corner.real < width and 0 <= corner.imag < height for corner in corners)
