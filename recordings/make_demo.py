@@ -154,7 +154,7 @@ class Head:
         front = np.exp(-((x / 1.45) ** 4) - ((y - 0.35) / 1.9) ** 4)
         yaw, pitch = math.radians(turn.real), math.radians(turn.imag)
         turned = (0.95 * skull + 0.27 * nose) * math.sin(yaw)
-        turned = turned - 1j * (0.35 * front + 0.6 * skull + 0.33 * nose) * math.sin(pitch)
+        turned = turned - 1j * (0.6 * front + 0.35 * skull + 0.4 * nose) * math.sin(pitch)
         turned += skull * (x * (math.cos(yaw) - 1) + 1j * (y - 0.3) * (math.cos(pitch) - 1))
         rolled = (at - NECK) * (np.exp(1j * np.radians(along(ROLL_DEG, time_s))) - 1)
         whole = ramp(np.hypot(x / 1.05, (y - 0.1) / 1.25), 3.0, 1.7)

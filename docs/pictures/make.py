@@ -18,7 +18,7 @@ from livetrack.output.view import View
 
 HERE = Path(__file__).parent
 DRAWN_SIZE, SIZE = (1600, 900), (960, 540)
-EVERY_NTH_FRAME, FRAME_MS = 2, 67
+EVERY_NTH_FRAME, FRAME_MS = 3, 100
 EXCERPTS_S = ((3.9, 6.2), (8.6, 11.4), (12.6, 15), (19.6, 23.8), (27.2, 33), (36, 37.6), (41.2, 43))
 TERRAIN_S = (2.4, 3.8)
 
@@ -61,8 +61,8 @@ if __name__ == "__main__":
         save_all=True,
         append_images=rest,
         duration=FRAME_MS,
-        quality=62,
+        quality=76,
         method=3,
-        kmin=30,
-        kmax=60,
+        kmin=8,
+        kmax=15,
     )

@@ -1,13 +1,9 @@
-"""Decoding a file's next frames on another core, while this one is tracked."""
+"""Decoding a file's next frame on another core, while this one is tracked."""
 
-from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from livetrack.results import Frame
-
-# With two, the decoder never waits to be asked. Each is 6 MB at 1080p.
-_FRAMES_AHEAD = 2
 
 
 class ReadAhead(Iterator[Frame]):
@@ -15,14 +11,15 @@ class ReadAhead(Iterator[Frame]):
 
     def __init__(self, frames: Iterator[Frame]) -> None:
         self._frames, self._decoder = frames, ThreadPoolExecutor(1)
-        self._coming = deque(self._decoder.submit(self._decode) for _ in range(_FRAMES_AHEAD - 1))
+        self._coming = self._decoder.submit(self._decode)
 
     def _decode(self) -> Frame | None:
         return next(self._frames, None)
 
     def __next__(self) -> Frame:
-        self._coming.append(self._decoder.submit(self._decode))
-        if (frame := self._coming.popleft().result()) is None:
+        # Asking before we wait keeps the decoder busy. One frame ahead does that, in 6 MB at 1080p.
+        due, self._coming = self._coming, self._decoder.submit(self._decode)
+        if (frame := due.result()) is None:
             raise StopIteration
         return frame
 

@@ -39,7 +39,6 @@ from livetrack.output.recording import RecordingSwitch
 from livetrack.output.sound import AlarmSound
 from livetrack.output.tables import EventLines, FrameTable
 from livetrack.output.video import OverlayVideo, check_video_name
-from livetrack.output.window import Window
 
 _log = logging.getLogger("livetrack")
 
@@ -174,6 +173,8 @@ def _outputs(
         outputs.append(opened(OverlayVideo(Path(options.video), source, config)))
     sound, window = opened(AlarmSound(muted=not config.window.sound)), None
     if not (options.no_window or isinstance(source, SavedTable)):
+        from livetrack.output.window import Window  # Runs without one start sooner, in less memory.
+
         try:
             window = opened(
                 Window(source, config, figure_model, controls, recording, sound, captions)

@@ -47,8 +47,9 @@ def draw_gaze(
     pen: Pen, result: Result, state: DriverState, config: DriverConfig, side: int
 ) -> None:
     """The road as a box, the head as a ring and the gaze as a dot. `side` is -1 in a mirror."""
-    tint = AMBER if state.away else GREEN if result.head else GREY
-    _begin(pen, "GAZE", "away" if state.away else "on the road" if result.head else "unknown", tint)
+    tint = AMBER if state.away else GREEN if result.gaze else GREY
+    words = "on the road" if result.gaze else "head only" if result.head else "unknown"
+    _begin(pen, "GAZE", "away" if state.away else words, tint)
     corner = complex(_MARGIN, 26) * pen.unit
     size = complex(pen.width, pen.height) - corner - _MARGIN * (1 + 1j) * pen.unit
     field = pen.part(corner, size)
