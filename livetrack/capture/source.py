@@ -60,6 +60,7 @@ class Source(ABC):
     is_still = False
     is_bursty = False  # Live, but its frames come several seconds at a time.
     can_seek = False
+    _may_read_ahead = True
     fps: float | None = None  # Nominal; each frame carries its true time.
     expected_frames: int | None = None  # Only a hint.
 
@@ -85,8 +86,8 @@ class Source(ABC):
             self._start_from(self._frames)
 
     def _start_from(self, frames: Iterator[Frame]) -> None:
-        reads_ahead = self._is_for_loop and self.can_seek and cv2.getNumThreads() > 1
-        self._frames = ReadAhead(frames) if reads_ahead else frames
+        reads_ahead = self._is_for_loop and self.can_seek and self._may_read_ahead
+        self._frames = ReadAhead(frames) if reads_ahead and cv2.getNumThreads() > 1 else frames
 
     def _stop(self) -> None:
         if isinstance(self._frames, ReadAhead):

@@ -1,6 +1,7 @@
 """A finite video, on disk or at an address. It gives every frame, with its own time."""
 
 import logging
+import math
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -31,6 +32,9 @@ _HOLE_STEPS = 1.5
 _MOST_HELD_FRAMES = 4
 # Each decoder thread holds frames of its own, and two keep up with any one tracker.
 _MOST_DECODE_THREADS = 2
+# In larger pictures those threads keep two cores busy by themselves, and one more frame would only
+# cost memory. Motion JPEG has no such threads.
+_MOST_PIXELS_READ_AHEAD = 1280 * 1024
 # OpenCV seeks by the nominal rate, so it can land late where the rate varies. We then aim earlier.
 _SEEK_LEADS_S = (0.1, 2.0, 20.0, 200.0)
 
@@ -62,6 +66,8 @@ class Video(Source):
         try:
             self._ahead = self._start()
             self.has_one_frame = len(self._ahead) == 1
+            is_small = math.prod(self._ahead[0].image.shape[:2]) <= _MOST_PIXELS_READ_AHEAD
+            self._may_read_ahead = is_small or decoding.format_of(capture) == "MJPG"
             self.expected_frames = decoding.stated_frames(capture)
             self._is_stamped = self.has_one_frame or self._has_stamps()
             self.fps = self._rate(config)
