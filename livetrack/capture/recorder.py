@@ -122,6 +122,8 @@ class Recorder:
                 "a recorder takes livetrack.Frame(image, time_s, index), with a finite time"
             )
         image = None if frame.image is None else checked(frame.image).copy()
+        # NumPy's numbers would fail later, beside the loop, where the frame would be lost unseen.
+        frame = replace(frame, image=image, time_s=float(frame.time_s), index=int(frame.index))
         set_ahead = self._missed_set_ahead = self._missed_set_ahead or frame.set_ahead
         self._missed_next_faces += frame.next_face
         now_s = time.perf_counter()
@@ -131,9 +133,7 @@ class Recorder:
                 _log.warning("the recording cannot keep up, and is missing frames")
             self.missed += 1
             return
-        frame = replace(
-            frame, image=image, set_ahead=set_ahead, next_face=self._missed_next_faces > 0
-        )
+        frame = replace(frame, set_ahead=bool(set_ahead), next_face=bool(self._missed_next_faces))
         self._missed_set_ahead = False
         self._missed_next_faces -= frame.next_face
         self._waiting_since_s[frame.index] = now_s

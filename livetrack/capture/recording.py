@@ -49,8 +49,8 @@ def encode_frame(frame: Frame, config: RecordConfig, start_s: float, rotate_deg:
             raise OutputError("this OpenCV cannot encode the frames; reinstall opencv-python")
         picture = encoded.tobytes()
     fields = {
-        "index": int(frame.index),
-        "time_s": float(frame.time_s),
+        "index": frame.index,
+        "time_s": frame.time_s,
         "set_ahead": frame.set_ahead,
     }
     fields |= {"camera_jpeg": True} if camera_jpeg else {}
