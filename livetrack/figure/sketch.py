@@ -5,78 +5,84 @@ import numpy as np
 
 from livetrack.figure import slits
 from livetrack.figure.classes import CORNERS, EYELIDS, FigureModel
-from livetrack.figure.description import Parameters
+from livetrack.figure.description import CREASE_RANGES_PX, Parameters
+from livetrack.figure.opening import Opening, bent, ramp
 from livetrack.images import Array, resample
-from livetrack.results import Eyelid
 
 ZOOM = 4
 # Like any sketch it exaggerates: an eye's own scores are drawn towards those of its class.
-_OWN_SHARE = 0.2
-# Averaging blurs a crease away, so it is inked in: this far above the lashes, in patch pixels.
-_CREASE_HEIGHT_PX = {Eyelid.NARROW: 2.8, Eyelid.CLEAR: 7.0}
-_CONTRAST, _PAPER = 62, 165
+_OWN_SHARE = 0.35
+# The scores shade the lid by at most a tenth of the skin's tone. Anything darker there is a brow,
+# a rim or hair, and would be drawn as a blot.
+_MOST_SHADE = 0.4
+# In eye widths: no lash line lies further than this from the average one.
+_MOST_BEND = 0.13
+# For format-1 models, which hold no lower lid.
+_USUAL_LOWER_LID_DEPTH = 0.11
+_CONTRAST, _PAPER = 62, 175
 _y, _x = (
-    np.indices((slits.PATCH.height_px * ZOOM, slits.PATCH.width_px * ZOOM)) + 0.5
-) / ZOOM - 0.5
+    (axis + 0.5) / ZOOM - 0.5
+    for axis in np.ogrid[: slits.PATCH.height_px * ZOOM, : slits.PATCH.width_px * ZOOM]
+)
+_STRIP = (_x - slits.STRIP_X[0]) / slits.STRIP_WIDTH_PX
 
 
-def lash_line(peaks: Array, orientations_deg: Array, x: Array) -> Array:
-    """The arc that best passes through each strip's peak at that strip's orientation."""
-    at = (slits.STRIP_X - slits.PATCH.anchor.real) / slits.EYE_WIDTH_PX
-    powers = np.arange(4)
-    heights = at[:, None] ** powers
-    slopes = powers * at[:, None] ** np.maximum(powers - 1, 0)
-    wanted = np.concatenate((peaks, -0.1 * np.tan(np.radians(orientations_deg))))
-    arc = np.linalg.lstsq(np.vstack((heights, 0.1 * slopes)), wanted)[0]
-    along = np.clip((x - slits.PATCH.anchor.real) / slits.EYE_WIDTH_PX, -0.56, 0.52)
-    return np.asarray(slits.PATCH.anchor.imag - np.polyval(arc[::-1], along) * slits.EYE_WIDTH_PX)
+def _openings(parameters: Parameters, model: FigureModel) -> tuple[Opening, Opening]:
+    """The average eye's, and this eye's."""
+    arrays = model.arrays
+    depth = float(arrays.get("average_lower_lid_depth", _USUAL_LOWER_LID_DEPTH))
+    usual = Opening(arrays["average_peaks"], arrays["average_orientations_deg"], depth)
+    rises = np.clip(parameters.peaks - usual.peaks, -_MOST_BEND, _MOST_BEND)
+    own_depth = depth if parameters.lower_lid_depth is None else parameters.lower_lid_depth
+    return usual, Opening(usual.peaks + rises, np.array(parameters.orientations_deg), own_depth)
 
 
-def _ramp(values: Array, start: float, end: float) -> Array:
-    return np.asarray(np.clip((values - start) / (end - start), 0, 1))
+def _base(parameters: Parameters, model: FigureModel) -> Array:
+    """The average eye, with the average corner of this class."""
+    base = model.arrays["average_eye"].astype(np.float32)
+    if parameters.corner in CORNERS:
+        near_corner = ramp(abs(_x + 1j * _y - slits.INNER_CORNER), 16, 10)[::ZOOM, ::ZOOM]
+        corner = model.arrays["corner_averages"][CORNERS.index(parameters.corner)]
+        base += (corner - base) * near_corner
+    return base
+
+
+def _lid_shades(parameters: Parameters, model: FigureModel) -> Array:
+    """By (strip, offset): how the lid that the scores describe differs from the average one."""
+    scores = np.array(parameters.eyelid_scores)
+    typical = np.zeros_like(scores)
+    if parameters.eyelid in EYELIDS:
+        typical = model.lid.class_scores[EYELIDS.index(parameters.eyelid)]
+    scores = typical + _OWN_SHARE * (scores - typical)
+    edges = ((scores * model.lid.spreads) @ model.lid.components).reshape(slits.STRIPS, -1)
+    # Summing the edges undoes the Sobel operator, which doubles a slope.
+    shades = (np.cumsum(edges, axis=1) - edges / 2) / 2
+    shades -= shades.mean(axis=1, keepdims=True)
+    return np.asarray(np.clip(shades, -_MOST_SHADE, _MOST_SHADE), np.float32)
+
+
+def _crease(parameters: Parameters, above_lashes_px: Array) -> Array:
+    """Averaging blurs a crease away, so it is inked in, closer to the lashes at the nose."""
+    limits_px = CREASE_RANGES_PX[parameters.eyelid]
+    height = parameters.crease_height
+    height_px = np.clip(height * slits.EYE_WIDTH_PX, *limits_px) if height else np.mean(limits_px)
+    taper = 1 - 0.3 * ramp(_STRIP, 2, 4.5) ** 2
+    line = np.exp(-(((above_lashes_px - height_px * taper) / 0.65) ** 2))
+    return np.asarray(0.6 * line * ramp(_STRIP, -1.0, 0.0) * ramp(_STRIP, 4.4, 3.6))
 
 
 def sketch(parameters: Parameters, model: FigureModel) -> Array:
     """A grey picture of a right eye, `ZOOM` times the size of the slits' patch."""
-    arrays = model.arrays
-    base = arrays["average_eye"]
-    if parameters.corner in CORNERS:
-        near_corner = _ramp(abs(_x + 1j * _y - slits.INNER_CORNER), 16, 10)[::ZOOM, ::ZOOM]
-        base = (
-            base
-            + (arrays["corner_averages"][CORNERS.index(parameters.corner)] - base) * near_corner
-        )
-    # The average eye is bent so that its lashes meet this eye's.
-    line = lash_line(np.array(parameters.peaks), np.array(parameters.orientations_deg), _x)
-    usual_line = lash_line(arrays["average_peaks"], arrays["average_orientations_deg"], _x)
-    bend = np.clip(usual_line - line, -4, 4) * _ramp(
-        _x, slits.INNER_CORNER.real, slits.INNER_CORNER.real - 14
-    )
-    line = usual_line - bend
-    picture = resample(base, _x, _y + bend * _ramp(_y - line, 13, 3))
-
-    scores = np.array(parameters.eyelid_scores)
-    if parameters.eyelid in EYELIDS:
-        typical = model.lid.class_scores[EYELIDS.index(parameters.eyelid)]
-        scores = typical + _OWN_SHARE * (scores - typical)
-    edges = (model.lid.mean + (scores * model.lid.spreads) @ model.lid.components).reshape(
-        slits.STRIPS, -1
-    )
-    # Summing the edges undoes the Sobel operator, which doubles a slope.
-    tones = (np.cumsum(edges, axis=1) - edges / 2) / 2
-    strip = (_x - slits.STRIP_X[0]) / slits.STRIP_WIDTH_PX
-    lid = resample(tones - tones[:, :1], _y - line - slits.PROFILE_OFFSETS_PX[0], strip)
-    lid += resample(base, _x, usual_line + slits.PROFILE_OFFSETS_PX[0])
-    on_lid = (
-        _ramp(_y - line, 3, 1)
-        * _ramp(_y - line, -20, -16)
-        * _ramp(strip, -1.2, -0.2)
-        * _ramp(strip, 4.5, 3.7)
-    )
-    picture += (lid - picture) * on_lid
-    if parameters.eyelid in _CREASE_HEIGHT_PX:
-        along = _ramp(strip, -1.0, 0.0) * _ramp(strip, 4.4, 3.6)
-        crease = np.exp(-(((line - _y - _CREASE_HEIGHT_PX[parameters.eyelid]) / 0.7) ** 2))
-        picture -= 0.7 * along * crease
+    usual, own = _openings(parameters, model)
+    picture = bent(_base(parameters, model), usual, own, _x, _y)
+    above_px = own.lash_line(_x) - _y
+    on_lid = ramp(above_px, -3, -1) * ramp(above_px, 19, 14)
+    on_lid *= ramp(_STRIP, -1.2, -0.2) * ramp(_STRIP, 4.5, 3.7)
+    offsets = -above_px - slits.PROFILE_OFFSETS_PX[0]
+    picture += on_lid * resample(_lid_shades(parameters, model), offsets, _STRIP)
+    if parameters.eyelid in CREASE_RANGES_PX:
+        picture -= _crease(parameters, above_px)
+    lower_lashes = np.exp(-((own.lower_line(_x) + 0.5 - _y) ** 2))
+    picture -= 0.15 * lower_lashes * ramp(_STRIP, -0.6, 0.4) * ramp(_STRIP, 4.6, 3.6)
     picture += 1.2 * (picture - cv2.GaussianBlur(picture, (0, 0), 2.0 * ZOOM))
     return np.asarray(np.clip(_PAPER + _CONTRAST * picture, 0, 255), np.uint8)

@@ -13,6 +13,7 @@ from livetrack.figure.slits import PATCH, eye_axes
 from livetrack.images import Array, colour
 from livetrack.output.pen import INK, Pen
 
+_ROW_EYE_WIDTH_PX, _TITLE_PX = 160, 18
 _ENLARGED = Patch(
     PATCH.width_px * ZOOM, PATCH.height_px * ZOOM, PATCH.eye_distance_px * ZOOM, PATCH.anchor * ZOOM
 )
@@ -21,6 +22,7 @@ _ENLARGED = Patch(
 def sketch_panel(
     figure: Figure, model: FigureModel, eye_width_px: int = _ENLARGED.width_px
 ) -> Array:
+    """The eye and its sketch side by side, each `eye_width_px` wide, over its classes."""
     parameters = figure.parameters
     photo = _ENLARGED.cut(figure.image, [eye_axes(figure.inner, figure.outer, figure.is_left)])
     pair = [
@@ -39,4 +41,17 @@ def sketch_panel(
 
 
 def sketch_sheet(figures: Sequence[Figure], model: FigureModel) -> Array:
+    """A panel for each eye, from top to bottom."""
     return np.vstack([sketch_panel(figure, model) for figure in figures])
+
+
+def sketch_row(title: str, figures: Sequence[Figure], model: FigureModel) -> Array:
+    """One picture's eyes in a row, under a title. Every row has the same size."""
+    panels = {one.is_left: sketch_panel(one, model, _ROW_EYE_WIDTH_PX) for one in figures}
+    height_px, width_px = next(iter(panels.values())).shape[:2]
+    pen = Pen(np.full((_TITLE_PX + height_px, 2 * width_px, 3), INK, np.uint8), 0.8)
+    # OpenCV 4's fonts hold only ASCII.
+    pen.text(title.encode("ascii", "replace").decode(), complex(4, _TITLE_PX / 2))
+    for is_left, panel in panels.items():
+        pen.paste(complex(is_left * width_px, _TITLE_PX), panel)
+    return pen.canvas
