@@ -31,6 +31,7 @@ class Replay:
 
 @dataclass
 class _Collector(Output):
+    needs_colour = False
     frames: list[Frame] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     states: list[DriverState] = field(default_factory=list)

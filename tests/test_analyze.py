@@ -167,9 +167,9 @@ def test_windows_gets_no_more_processes_than_it_allows(monkeypatch):
 
 
 @pytest.fixture
-def demos(tmp_path):
+def clips(tmp_path):
     for number in range(6):
-        shutil.copy(RECORDINGS / "demo.mp4", tmp_path / f"{number}.mp4")
+        shutil.copy(RECORDINGS / "closures.mp4", tmp_path / f"{number}.mp4")
     return tmp_path
 
 
@@ -178,33 +178,33 @@ def drafts_in(folder):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_a_stopped_run_leaves_no_draft_and_no_worker(demos, stop):
+def test_a_stopped_run_leaves_no_draft_and_no_worker(clips, stop):
     def is_alive(worker):
         try:
             return worker.status() != psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return False
 
-    run = start("analyze", ".", "--out", "out", "--jobs", 2, cwd=demos)
-    wait_until(lambda: drafts_in(demos))
+    run = start("analyze", ".", "--out", "out", "--jobs", 2, cwd=clips)
+    wait_until(lambda: drafts_in(clips))
     workers = psutil.Process(run.pid).children()
     run.send_signal(stop)
     log = run.communicate(timeout=60)[1]
     wait_until(lambda: not any(map(is_alive, workers)))
-    assert not list(demos.glob("out/.*.part"))
+    assert not list(clips.glob("out/.*.part"))
     if stop != signal.SIGKILL:
         assert (run.returncode, log.count("\n")) == (128 + stop, 1), log
-        assert "stopped" in rows_of(demos / "out" / "summary.csv")[-1]["error"]
+        assert "stopped" in rows_of(clips / "out" / "summary.csv")[-1]["error"]
 
 
-def test_ctrl_c_while_the_workers_load_gets_one_line(demos):
+def test_ctrl_c_while_the_workers_load_gets_one_line(clips):
     def has_loading_worker():
         children = psutil.Process(run.pid).children()
         return any("numpy" in part.path for child in children for part in child.memory_maps())
 
     command = [*COMMAND, "analyze", ".", "--out", "out", "--jobs", "2"]
-    run = subprocess.Popen(command, cwd=demos, stderr=subprocess.PIPE, start_new_session=True)
-    wait_until(has_loading_worker if psutil.LINUX else lambda: drafts_in(demos))
+    run = subprocess.Popen(command, cwd=clips, stderr=subprocess.PIPE, start_new_session=True)
+    wait_until(has_loading_worker if psutil.LINUX else lambda: drafts_in(clips))
     os.killpg(run.pid, signal.SIGINT)
     log = run.communicate(timeout=60)[1]
     assert (run.returncode, log.count(b"\n")) == (130, 1), log
@@ -231,21 +231,21 @@ def cluster(folder, workers):
             process.communicate()
 
 
-def test_a_cluster_finishes_although_a_worker_is_killed(demos):
-    with cluster(demos, 2) as (address, processes):
+def test_a_cluster_finishes_although_a_worker_is_killed(clips):
+    with cluster(clips, 2) as (address, processes):
         processes.append(
-            run := start("analyze", ".", "--out", "out", "--scheduler", address, cwd=demos)
+            run := start("analyze", ".", "--out", "out", "--scheduler", address, cwd=clips)
         )
-        wait_until(lambda: len(drafts_in(demos)) == 2)
+        wait_until(lambda: len(drafts_in(clips)) == 2)
         processes[1].kill()
         assert "6 analysed" in run.communicate(timeout=180)[1]
-    rows = rows_of(demos / "out" / "summary.csv")
-    assert [row["frames"] for row in rows] == ["480"] * 6
-    assert len({(demos / "out" / row["csv"]).read_bytes() for row in rows}) == 1
+    rows = rows_of(clips / "out" / "summary.csv")
+    assert [row["frames"] for row in rows] == ["300"] * 6
+    assert len({(clips / "out" / row["csv"]).read_bytes() for row in rows}) == 1
 
 
 @pytest.mark.parametrize(("victim", "cause"), [(1, "has no workers; start one"), (0, "is gone")])
-def test_a_cluster_that_cannot_go_on_is_named(demos, victim, cause):
+def test_a_cluster_that_cannot_go_on_is_named(clips, victim, cause):
     script = (
         "from livetrack.batch import running; from livetrack.cli import main\n"
         "from pathlib import Path; import threading, time\n"
@@ -254,14 +254,14 @@ def test_a_cluster_that_cannot_go_on_is_named(demos, victim, cause):
         "    running._WORKER_WAIT_S = 2\n"
         "threading.Thread(target=shorten, daemon=True).start(); main()"
     )
-    with cluster(demos, 1) as (address, processes):
+    with cluster(clips, 1) as (address, processes):
         arguments = ["analyze", ".", "--out", "out", "--scheduler", address]
         run = subprocess.Popen(
-            [sys.executable, "-c", script, *arguments], cwd=demos, stderr=subprocess.PIPE, text=True
+            [sys.executable, "-c", script, *arguments], cwd=clips, stderr=subprocess.PIPE, text=True
         )
         processes.append(run)
-        wait_until(lambda: drafts_in(demos))
+        wait_until(lambda: drafts_in(clips))
         processes[victim].kill()
         log = run.communicate(timeout=120)[1]
     assert (run.returncode, cause in log, "Traceback" in log) == (1, True, False), log
-    assert len(rows_of(demos / "out" / "summary.csv")) == 6
+    assert len(rows_of(clips / "out" / "summary.csv")) == 6

@@ -120,6 +120,8 @@ def read_intervals(table: Path) -> dict[Path, list[Interval]]:
 class _Monitors(Output):
     """The events for each config: the loop's own, then those of a monitor for each of the rest."""
 
+    needs_colour = False
+
     def __init__(self, configs: Sequence[Config]) -> None:
         self._monitors = [DriverMonitor(config) for config in configs[1:]]
         self._events: list[list[Event]] = [[] for _ in configs]

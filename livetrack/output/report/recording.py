@@ -43,6 +43,7 @@ class Report(Output):
     def __init__(self, config: Config, with_thumbnails: bool = False) -> None:
         self._config, self._series = config, Series()
         self._thumbnails = Thumbnails() if with_thumbnails else None
+        self.needs_colour = with_thumbnails
         self._events: list[Event] = []
         self._raised_s: dict[EventType, float] = {}
 
