@@ -18,6 +18,7 @@ from support import (
     assert_refused,
     cli,
     frame_of,
+    images_of,
     needs_data,
     noisy,
     rows_of,
@@ -73,11 +74,11 @@ class Scripted:
     """A figure model that gives the evidence handed to it, and counts the views that it reads."""
 
     def __init__(self, model, evidence):
-        self.network, self._evidence, self.reads = model.network, evidence, 0
+        self.network, self.script, self.reads = model.network, evidence, 0
 
     def evidence(self, image, axes, rule):
         self.reads += 1
-        return self._evidence[self.reads % len(self._evidence)]
+        return self.script[self.reads % len(self.script)]
 
 
 def test_slits_find_the_orientation_and_height_of_a_drawn_lid():
@@ -244,6 +245,23 @@ def test_a_first_view_that_the_next_belies_is_never_shown(model, close, readings
         gatherer.add(close.image, *readings, 1 / 30)
         shown.append(gatherer.right[0])
     assert [name for name, _ in groupby(shown)] == ["unknown", "narrow"]
+
+
+def test_views_of_half_shut_eyes_give_way_when_the_eyes_open(model, close, readings):
+    scripted = Scripted(model, [Evidence(np.log([[0.9, 0.05, 0.05]] * 2), 0.01)])
+    gatherer = Gatherer(livetrack.Config().figure, scripted)
+    for gap, eyelid in ((0.07, "single"), (0.14, "clear")):
+        for _ in range(120):
+            gatherer.add(close.image, *(eye._replace(gap=gap) for eye in readings), 1 / 30)
+        assert gatherer.right[0] == gatherer.left[0] == eyelid
+        scripted.script = [Evidence(np.log([[0.05, 0.05, 0.9]] * 2), 0.01)]
+
+
+@needs_data
+def test_a_lone_frame_in_the_middle_of_a_blink_is_not_single():
+    images = images_of(DATA / "clips" / "long_closure_after_blinks.mp4", 68)
+    results = [livetrack.detect(images[index]) for index in (18, 39, 63, 67)]
+    assert "single" not in {eye.eyelid for one in results for eye in (one.right, one.left)}
 
 
 def test_the_class_does_not_change_after_three_seconds():

@@ -30,6 +30,9 @@ OUTPUTS = (
 _HIDING_BLUR = ((0.027, 0.04, 0.04), (0.04, 0.04, 0.04))
 # Steep enough to leave a sharp picture's confidence alone.
 _HIDING_POWER = 6
+# In eye widths: how much more the upper lid arches than the lower, in 99% of the labelled single
+# eyelids, however narrow. A flatter lid is lowered, which smooths its crease away.
+_LEAST_ARCH = 0.03
 
 
 class Evidence(NamedTuple):
@@ -37,6 +40,7 @@ class Evidence(NamedTuple):
 
     logits: Array
     blur: float = 0.0
+    is_lid_lowered: bool = False
 
     def confidences(self) -> list[list[float]]:
         """The chance of each class, less the chance that blur hides the answer."""
@@ -84,8 +88,10 @@ class EyeNetwork:
         """`patch` is grey, and cut as `self.patch`."""
         outputs = self._network(patch)[self._order]
         points = outputs[7:].view(np.complex64)
-        evidence = Evidence(outputs[:6].reshape(2, 3), math.exp(outputs[6]))
-        return evidence, Outline(points[:UPPER_POINTS], points[UPPER_POINTS:])
+        upper, lower = points[:UPPER_POINTS], points[UPPER_POINTS:]
+        arch = -float((upper[UPPER_POINTS // 2] + lower[LOWER_POINTS // 2]).imag)
+        evidence = Evidence(outputs[:6].reshape(2, 3), math.exp(outputs[6]), arch < _LEAST_ARCH)
+        return evidence, Outline(upper, lower)
 
     def look(self, image: Array, axes: Axes) -> tuple[Evidence, Outline]:
         """The same, for the eye at `axes` in a picture."""

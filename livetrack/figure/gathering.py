@@ -20,14 +20,18 @@ Classes = tuple[Eyelid, Corner, float, float]
 _TURN_S = 0.25
 # After a frame that promised nothing new, the next is not likely to either.
 _REST_S = 0.5
+# A view of a lowered lid was read for nothing, and a look down lasts.
+_LOWERED_REST_S = 1.0
 # More views than this add nothing but work.
 _MOST_VIEWS = 64
 # Faster than this, in eye distances a second, a crease is smeared.
 _MOST_SPEED = 1.5
 # A lid lowered under this share of its usual gap unfolds its crease.
 _LEAST_GAP_SHARE = 0.8
-# The usual gap follows over a few seconds.
-_GAP_RATE = 0.12
+# A view already kept goes only under this share, so that those near the limit do not come and go.
+_STALE_GAP_SHARE = 0.7
+# At each turn. The usual gap is that of open eyes, so it rises quickly and sinks slowly.
+_GAP_RISE, _GAP_FALL = 0.3, 0.03
 # Format-1 classifiers learned from no narrower gap, in eye distances.
 _FORMAT_1_LEAST_GAP = 0.07
 # A view must be this much better to be read, or to oust another: more than noise alone makes.
@@ -58,6 +62,7 @@ def _at_odds(share: float, times: float) -> float:
 
 class _View(NamedTuple):
     sharpness: float
+    gap: float
     evidence: Evidence
 
 
@@ -92,6 +97,10 @@ class _Album:
         self._widest_px = 0.0
         self._to_settle = _at_odds(config.min_confidence, crease_odds)
         self._lid, self._corner = _Verdict(config.min_confidence), _Verdict(config.min_confidence)
+
+    def forget_narrower(self, least_gap: float) -> None:
+        """Drops the views that turn out to have been of a lowered lid."""
+        self._views = [view for view in self._views if view.gap >= least_gap]
 
     def wants(self, promise: float, width_px: float) -> bool:
         """Whether a view is worth reading."""
@@ -166,32 +175,42 @@ class Gatherer:
                 return
         self._wait_s = _TURN_S
         gap = max(right.gap, left.gap)
-        self._usual_gap += (gap - self._usual_gap) * (_GAP_RATE if self._usual_gap else 1)
+        rate = _GAP_RISE if gap > self._usual_gap else _GAP_FALL
+        self._usual_gap += (gap - self._usual_gap) * (rate if self._usual_gap else 1)
         if gap < _LEAST_GAP_SHARE * self._usual_gap:
             return
         eyes = [eye_axes(right.inner, right.outer, False), eye_axes(left.inner, left.outer, True)]
         if not self._model.network:
             # Format 1 pools the eyes, and takes as many views in all.
             self._turn = 1 - self._turn
-            if self._turn and gap >= _FORMAT_1_LEAST_GAP and self._read(0, image, eyes, width_px):
+            if (
+                self._turn
+                and gap >= _FORMAT_1_LEAST_GAP
+                and self._read(0, image, eyes, width_px, gap)
+            ):
                 self.right = self.left = self._albums[0].classes(not step_s)
             return
         for side in (self._turn,) if step_s else (0, 1):
             self._turn = 1 - side
-            if not self._read(side, image, eyes[side : side + 1], width_px):
+            if not self._read(side, image, eyes[side : side + 1], width_px, gap):
                 continue
             if side:
                 self.left = self._albums[side].classes(not step_s)
             else:
                 self.right = self._albums[side].classes(not step_s)
 
-    def _read(self, side: int, image: Array, eyes: list[Axes], width_px: float) -> bool:
+    def _read(self, side: int, image: Array, eyes: list[Axes], width_px: float, gap: float) -> bool:
         """Puts the view in an album, if it promises more than those there."""
         album, promise = self._albums[side], _promise(image, eyes[0])
+        album.forget_narrower(_STALE_GAP_SHARE * self._usual_gap)
         if not promise or not album.wants(promise, width_px):
             self._wait_s = _REST_S
             return False
         seen = [self._model.evidence(image, axes, self._config.rule) for axes in eyes]
         evidence = seen[0] if len(seen) == 1 else Evidence((seen[0].logits + seen[1].logits) / 2)
-        album.keep(_View(1 / evidence.blur if evidence.blur else promise, evidence), width_px)
+        # A crease that shows on a lowered lid is there; one that does not may be there too.
+        if evidence.is_lid_lowered and EYELIDS[evidence.logits[0].argmax()] is Eyelid.SINGLE:
+            self._wait_s = _LOWERED_REST_S
+            return False
+        album.keep(_View(1 / evidence.blur if evidence.blur else promise, gap, evidence), width_px)
         return True
