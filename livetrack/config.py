@@ -75,6 +75,7 @@ class EyesConfig(Section):
     min_visibility: Annotated[Share, "an eye less surely in sight is unknown"] = 0.97
     far_eye_yaw_deg: Annotated[Degrees, "past this turn the far eye is unknown"] = 42.0
     max_yaw_deg: Annotated[Degrees, "past this turn both are"] = 62.0
+    max_closed_yaw_deg: Annotated[Degrees, "past this, a shut lid looks like an eye's white"] = 55.0
     max_pitch_deg: Annotated[Degrees, "past this nod both are"] = 40.0
 
     _ordered = (("closed_below", "reopened_above"),)

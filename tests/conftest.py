@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from hypothesis import settings
-from support import frame_of
+from support import DATA, frame_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -37,3 +37,9 @@ def display():
         with os.fdopen(read_end) as pipe:
             yield f":{pipe.readline().strip()}"
         server.terminate()
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not DATA.is_dir():
+        terminalreporter.write_sep("!", "NO FIGURE ON REAL DATA WAS CHECKED", red=True, bold=True)
+        terminalreporter.write_line(f"{DATA} is absent; set LIVETRACK_DATA to run those tests.")

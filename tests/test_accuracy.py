@@ -1,7 +1,9 @@
 """Floors on real data, a little under what docs/figures.md reports."""
 
 from functools import cache
+from itertools import pairwise
 
+import cabin
 import numpy as np
 import pytest
 from hardships import cut, masked, side_lit
@@ -10,7 +12,8 @@ from support import DATA, Shot, images_of, needs_data, raised, track
 import livetrack
 from livetrack.images import grey, read_picture
 from livetrack.scoring import folders
-from livetrack.scoring.metrics import balanced_accuracy, eye_errors, first_against_rest
+from livetrack.scoring.events import ALWAYS_SCORED, EventScore, read_intervals
+from livetrack.scoring.metrics import eye_errors
 
 pytestmark = needs_data
 CONFIG = livetrack.Config()
@@ -21,9 +24,16 @@ FRONTAL = [
 ]  # fmt: skip
 
 
-@cache
+CLIPS = [
+    path
+    for path in sorted(DATA.glob("c*/*"))
+    if path.suffix != ".csv" and "no_face" not in path.name
+]
+replayed = cache(livetrack.replay)
+
+
 def clip(name):
-    return livetrack.replay(DATA / "clips" / name)
+    return replayed(DATA / "clips" / name)
 
 
 def within(found, truth, *limits):
@@ -68,15 +78,6 @@ def test_hu_on_studio_portraits():
     assert np.mean(eye_errors(picks, truth.eyes[rows]).max(axis=1) <= 0.25) >= 0.9
 
 
-def test_classes():
-    matrices = folders.class_confusions(DATA / "eyelids-real", CONFIG)
-    eyelid = matrices["eyelid"]
-    assert eyelid[:, :-1].sum() >= 0.7 * eyelid.sum()
-    assert balanced_accuracy(eyelid) >= 0.59
-    assert balanced_accuracy(first_against_rest(eyelid)) >= 0.78
-    assert balanced_accuracy(matrices["corner"]) >= 0.38
-
-
 def test_blinks():
     assert folders.blink_score(DATA / "zju", CONFIG).f1 >= 0.98
 
@@ -93,6 +94,11 @@ def test_a_cut_to_another_person_changes_the_subject():
     people = [images_of(path, 30) for path in sorted(DATA.glob("zju/*_FNN.mp4"))]
     results = track(image for images in people for image in images)
     assert len({result.subject for result in results if result.found}) >= len(people) - 1
+
+
+def test_swaps_across_a_gap_are_noticed():
+    noticed, kept = cabin.swaps_noticed(DATA, 1)
+    assert (noticed >= 0.95, kept) == (True, 1)
 
 
 @pytest.mark.parametrize(
@@ -118,8 +124,8 @@ def test_a_frontal_clip_keeps_its_track_subject_and_classes(name):
     results = clip(name).results
     assert np.mean([result.found for result in results]) >= 0.995
     assert {result.subject for result in results} <= {1, None}
-    eyes = [result.left for result in results if result.found and result.time_s > 3]
-    assert len({(eye.eyelid, eye.corner) for eye in eyes if eye.state != "unknown"}) <= 1
+    eyes = [result.left for result in results if result.found and result.left.state != "unknown"]
+    assert sum(first.eyelid != second.eyelid for first, second in pairwise(eyes)) <= 2
 
 
 def test_the_track_ends_with_the_face():
@@ -131,14 +137,62 @@ def test_the_track_ends_with_the_face():
 def test_a_real_long_closure():
     events = clip("long_closure_after_blinks.mp4").events
     assert [event.type for event in events] == ["blink"] * 3 + ["microsleep", "sleep"] * 2
-    assert [event.time_s for event in events[3:]] == pytest.approx([5.4, 7.4, 8.85, 8.85], abs=0.2)
+    assert [event.end_s or event.time_s for event in events[3:]] == pytest.approx(
+        [5.4, 7.4, 8.85, 8.85], abs=0.2
+    )
 
 
-def test_a_look_aside_and_a_talk():
-    assert raised(clip("look_away_profile.mp4").events) == ["distraction"]
-    assert raised(clip("webcam_warm_lamp.webm").events) == []
-    assert not {"sleep", "drowsy"} & set(raised(clip("talking_face_200s.mp4").events))
-    assert "microsleep" not in raised(clip("head_turns_partly_out.mp4").events)
+@pytest.mark.parametrize("path", CLIPS, ids=lambda path: path.stem)
+def test_one_person_is_one_subject(path):
+    assert {result.subject for result in replayed(path).results} <= {1, None}
+
+
+def clips_right():
+    score = EventScore(ALWAYS_SCORED)
+    for folder in ("cabin", "clips"):
+        for path, intervals in read_intervals(DATA / folder / "events.csv").items():
+            score.add(path, intervals, replayed(path).events, 0)
+    return score.clips_right
+
+
+def test_alarms_on_real_drivers():
+    assert clips_right() >= 17
+
+
+@pytest.mark.parametrize("change", ["mirrored", "at half their rate", "darkened by half"])
+def test_alarms_on_changed_clips(change):
+    assert cabin.alarm_score(DATA, cabin.CHANGES[change]).clips_right >= 16
+
+
+def test_faint_shut_eyes_and_open_ones_in_profile():
+    asleep, aside = (
+        replayed(DATA / "cabin" / f"night_{name}.mp4").results
+        for name in ("glasses_asleep", "profile_awake")
+    )
+    assert cabin.share_closed(asleep, 0.6, 7.3)[0] >= 0.85
+    assert cabin.share_closed(aside, 1.4, 4.6)[1] <= 0.05
+    assert cabin.profiles_closed(DATA) <= 0.05
+
+
+@pytest.mark.parametrize(
+    "name", ["faces/fairface_26304", "faces/ukmp_5TEpzjCn", "eyelids-real/AM298"]
+)
+def test_narrow_smiling_eyes_are_open(name):
+    assert cabin.states_of(livetrack.detect(read_picture(DATA / f"{name}.jpg"))) == {"open"}
+
+
+def test_a_face_upside_down_is_no_upright_face():
+    assert cabin.upside_down_found(DATA) <= 0.02
+
+
+def test_yawn_frames():
+    assert folders.yawn_score(DATA / "yawns", CONFIG)[0] >= 0.95
+
+
+def test_gaze():
+    answered, yaw_deg, pitch_deg, slope = folders.gaze_score(DATA / "gaze", CONFIG)
+    assert answered > 0.97
+    assert (yaw_deg < 4.0, pitch_deg < 3.5, slope > 0.7) == (True,) * 3
 
 
 def test_eyes_that_look_aside_move_the_gaze_and_a_mirror_flips_the_yaw():

@@ -54,14 +54,20 @@ class CellsMatcher:
         return Survey(axes, patch, picture, layers, patch.to_axes(pits).tolist())
 
     def search(
-        self, image: Array, sizes_px: tuple[float, float], known: Sequence[Axes] = ()
+        self,
+        image: Array,
+        sizes_px: tuple[float, float],
+        known: Sequence[Axes] = (),
+        thorough: bool = True,
     ) -> Iterator[list[Match]]:
         """The faces of each level of the pyramid, then the long shots'. Unsure ones may overlap."""
         least_px, most_px = sizes_px
         taken, long_shots = list(known), []
         pixel_px = least_px / (_LEVEL_FROM_SIZE * self._search.patch.eye_distance_px)
         for group in groups(pyramid(image, pixel_px, most_px / least_px)):
-            proposals = self._search.propose(group, _LONG_SHOT_SCORE, _PROPOSALS_PER_TILE)
+            proposals = self._search.propose(
+                group, _LONG_SHOT_SCORE if thorough else _LIKELY_SCORE, _PROPOSALS_PER_TILE
+            )
             long_shots += [one for one in proposals if one.score <= _LIKELY_SCORE]
             yield self._judge(image, [one for one in proposals if one.score > _LIKELY_SCORE], taken)
         long_shots.sort(key=lambda proposal: -proposal.score)

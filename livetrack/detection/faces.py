@@ -40,13 +40,14 @@ def search_region(
     sizes_px: tuple[float, float],
     known: Sequence[Axes] = (),
     mirrored: bool = False,
+    thorough: bool = True,
 ) -> Iterator[list[Match]]:
     """As `Matcher.search`, within a region.
 
     A search starts from the right eye. In the mirror it starts from the left, if that is hidden.
     """
     if region == whole(image) and not mirrored:
-        yield from matcher.search(image, sizes_px, known)
+        yield from matcher.search(image, sizes_px, known, thorough)
         return
     piece = image[region.y : region.y + region.height, region.x : region.x + region.width]
     piece = cv2.flip(piece, 1) if mirrored else np.ascontiguousarray(piece)
@@ -56,7 +57,7 @@ def search_region(
         return axis.conjugate() if mirrored else axis
 
     known = [Axes(view.from_image(face.origin), turned(face.axis)) for face in known]
-    for matches in matcher.search(piece, sizes_px, known):
+    for matches in matcher.search(piece, sizes_px, known, thorough):
         found = []
         for right, left, axis in (match.location for match in matches if match.logit > 0):
             right, left = map(view.to_image, (left, right) if mirrored else (right, left))

@@ -180,7 +180,11 @@ class LabelMatcher:
         return match._replace(logit=one.logit) if match and match.logit > 0 else None
 
     def search(
-        self, image: Array, sizes_px: tuple[float, float], known: Sequence[Axes] = ()
+        self,
+        image: Array,
+        sizes_px: tuple[float, float],
+        known: Sequence[Axes] = (),
+        thorough: bool = True,
     ) -> Iterator[list[Match]]:
         """All sizes at once, since the classifier ranks them against each other."""
         ranked = self._classifier.search(image, sizes_px)

@@ -40,9 +40,16 @@ class Matcher(Protocol):
     """Decides which pits are eyes."""
 
     def search(
-        self, image: Array, sizes_px: tuple[float, float], known: Sequence[Axes] = ()
+        self,
+        image: Array,
+        sizes_px: tuple[float, float],
+        known: Sequence[Axes] = (),
+        thorough: bool = True,
     ) -> Iterator[list[Match]]:
-        """The faces whose size lies in the range, but for the `known`. Larger ones come first."""
+        """The faces whose size lies in the range, but for the `known`. Larger ones come first.
+
+        One that is not `thorough` may miss a face that is half hidden.
+        """
 
     def follow(
         self, image: Array, predicted: Location, last: Match | None = None, may_carry: bool = False

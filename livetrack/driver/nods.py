@@ -47,8 +47,10 @@ class NodWatch:
         if offset is not None:
             down_deg = -offset.imag
             self.is_bowed = down_deg >= config.nod_deg
-            self._is_sinking = self._slumps(seen) or self.is_bowed
-            if abs(offset.real) > config.away_yaw_deg:
+            is_aside = abs(offset.real) > config.away_yaw_deg
+            # A head that is turned aside is held there by someone awake.
+            self._is_sinking = (self._slumps(seen) or self.is_bowed) and not is_aside
+            if is_aside:
                 self._bow = None
             elif down_deg >= _LEVEL_SHARE * config.nod_deg:
                 self._bow = self._bow or _Bow(now_s)

@@ -4,14 +4,12 @@ import math
 
 from livetrack.results import Gaze
 
-# In eye distances: how far the iris and the middle of the corners lie before the eyeball's
-# centre, and how far above that middle the iris rests.
-_IRIS_RADIUS, _CORNER_RADIUS, _IRIS_REST = 0.16, 0.11, 0.029
-# The upper lid follows the eye up and down, and the lower lid a third as far. So the gap changes
-# by this many eye distances for a radian, and is the better half of the evidence.
-_GAP_PER_RADIAN, _LID_WEIGHT = 0.115, 0.55
-# The lids hide part of the iris's travel up and down.
-_VERTICAL_IRIS_RADIUS, _VERTICAL_CORNER_RADIUS = 0.11, 0.08
+# In eye distances: an eyeball's radius. Then, from portraits that look into the lens: how far the
+# middle of the corners lies before its centre, and how far above that middle the iris rests.
+_IRIS_RADIUS, _CORNER_RADIUS, _IRIS_REST = 0.19, 0.1, 0.031
+# Eye distances for a radian up or down. The lids hide most of the iris's travel, and the gap
+# widens as the eyes rise. It narrows in a squint too, so it is given the smaller weight.
+_IRIS_PER_RADIAN, _GAP_PER_RADIAN, _LID_WEIGHT = 0.06, 0.075, 0.25
 _MOST_EYE_TURN, _MOST_GAZE_DEG = math.radians(45), 80.0
 # A lid that drops under this share of its height is blinking, unless it stays there this long.
 _BLINKING_BELOW, _LONGEST_BLINK_DIP_S = 0.86, 0.25
@@ -66,7 +64,7 @@ class GazeFilter:
 def _eye_turn(iris: complex, extra_gap: float, facing: complex, head: complex) -> complex:
     """In radians to the image's right and downwards, from the head's own direction."""
     aside = _asin((iris.real + _CORNER_RADIUS * facing.real) / _IRIS_RADIUS) - head.real
-    lowered = iris.imag + _IRIS_REST + _VERTICAL_CORNER_RADIUS * facing.imag
-    by_iris, by_lids = lowered / _VERTICAL_IRIS_RADIUS - head.imag, -extra_gap / _GAP_PER_RADIAN
+    by_iris = (iris.imag + _IRIS_REST) / _IRIS_PER_RADIAN - head.imag
+    by_lids = -extra_gap / _GAP_PER_RADIAN
     turn = complex(aside, by_iris + (by_lids - by_iris) * _LID_WEIGHT)
     return turn * min(_MOST_EYE_TURN / (abs(turn) + 1e-9), 1.0)

@@ -131,6 +131,8 @@ class Person:
         if abs(turned_away_deg) < _LEARN_WITHIN_DEG:
             history.scale.learn(gap, shut_logit, min(step_s, _LONGEST_LESSON_S))
         openness, state = history.scale.read(gap)
+        if state is EyeState.CLOSED and abs(turned_away_deg) > limits.max_closed_yaw_deg:
+            return Eye(*points, None, EyeState.UNKNOWN, confidence=0.0)
         confidence = confidence_of(reading, openness, state, pitch_deg)
         return Eye(*points, openness, state, *classes, max(gap, 0.0), confidence)
 

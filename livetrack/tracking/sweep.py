@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import cv2
@@ -21,11 +21,13 @@ from livetrack.tracking.thumbnails import brightness, part_of, thumbnail, why_no
 # long as two tracked frames, and pieces overlap by a face and a little more.
 _PIECE_AREA, _PIECE_OVERLAP = 230.0, 3.0
 # A newcomer who could take over is found within the first; anyone else within the second.
-_RIVAL_INTERVAL_S, _BYSTANDER_INTERVAL_S = 1.0, 3.0
+_RIVAL_INTERVAL_S, _BYSTANDER_INTERVAL_S = 1.2, 5.0
 # For this long after a loss, half of the pieces are searched on every frame.
 _EAGER_S = 1.0
 # An unchanged piece holds no new face, but a borderline one deserves another try now and then.
-_CHANGED_BY, _RETRY_AFTER_INTERVALS, _LEAST_RETRY_S = 6, 4, 2.0
+_CHANGED_BY, _RETRY_AFTER_INTERVALS, _LEAST_RETRY_S = 8, 5, 2.0
+# In eye distances: a third of the area of a face, and how far a head and its hair reach.
+_CHANGED_AREA, _OWN_REACH = 1.5, 1.8
 # Infrared laptop cameras light every second or third frame. The others are at least a tenth darker.
 _PULSE_FRAMES, _UNLIT_BELOW = 3, 0.9
 _TOLERANCE_S = 1e-6
@@ -41,19 +43,25 @@ class Piece:
     checked_s: float = -math.inf
     searched_s: float = -math.inf
     picture: Array | None = None
+    has_changed: bool = False
 
     @property
     def mirrored(self) -> bool:
         """Every other search is, in case the right eye is hidden."""
         return self.searches % 2 == 0
 
+    @property
+    def is_thorough(self) -> bool:
+        """Long shots cost as much as the rest of a search, so only every third tries them."""
+        return self.searches % 3 == 1
+
 
 def _pieces(image: Array, least_px: float) -> list[Piece]:
     """The largest faces come first."""
     height, width = image.shape[:2]
     pieces: list[Piece] = []
-    # All larger sizes together cost as much again as the smallest of them.
-    while 2 * width * height > _PIECE_AREA * least_px**2:
+    # What is left at the end is several small levels, whose calls cost more than their pixels.
+    while 4 * width * height > _PIECE_AREA * least_px**2:
         count = math.ceil(width * height / (_PIECE_AREA * least_px**2))
         rows = max(round(math.sqrt(count * height / width)), 1)
         spans = (
@@ -113,10 +121,10 @@ class Sweep:
 
         piece, pieces = min(self._pieces, key=due_s), []
         if due_s(piece) <= now_s:
-            # The subject's own moves are no news.
-            small = self.with_subject.copy()
-            small[part_of(region_around(subject, 1.5, image), image)] = 0
-            pieces = self._changed([piece], small, image, now_s, interval_s(piece))
+            # The subject's own head and body are no news.
+            head = region_around(subject, _OWN_REACH, image)
+            own = part_of(replace(head, height=image.shape[0] - head.y), image)
+            pieces = self._changed([piece], self.with_subject, image, now_s, interval_s(piece), own)
         self._next_s = min(map(due_s, self._pieces))
         return pieces
 
@@ -148,18 +156,30 @@ class Sweep:
         return self._changed(due, small, image, now_s, 0.0 if eager else self._interval_s)
 
     def _changed(
-        self, pieces: Sequence[Piece], small: Array, image: Array, now_s: float, interval_s: float
+        self,
+        pieces: Sequence[Piece],
+        small: Array,
+        image: Array,
+        now_s: float,
+        interval_s: float,
+        ignored: tuple[slice, slice] = np.s_[:0, :0],
     ) -> list[Piece]:
+        """Those in which enough has changed to hold a new face, or that are due for a retry."""
         retry_s = interval_s and max(_RETRY_AFTER_INTERVALS * interval_s, _LEAST_RETRY_S)
         least_change = min(_CHANGED_BY, int(small.max()) // 16)
+        pixel_area = image.shape[0] * image.shape[1] / small.size
         changed = []
         for piece in pieces:
-            piece.checked_s, picture = now_s, small[part_of(piece.region, image)]
-            if (
-                piece.picture is None
-                or now_s - piece.searched_s >= retry_s
-                or cv2.norm(picture, piece.picture, cv2.NORM_INF) > least_change
-            ):
-                piece.picture, piece.searched_s, piece.searches = picture, now_s, piece.searches + 1
-                changed.append(piece)
+            piece.checked_s = now_s
+            if piece.picture is not None and now_s - piece.searched_s < retry_s:
+                differs = cv2.absdiff(small, piece.picture) > least_change
+                differs[ignored] = False
+                area = np.count_nonzero(differs[part_of(piece.region, image)]) * pixel_area
+                has_changed = area >= _CHANGED_AREA * piece.sizes_px[0] ** 2
+                # A change gets a second search, in the mirror.
+                is_due, piece.has_changed = has_changed or piece.has_changed, has_changed
+                if not is_due:
+                    continue
+            piece.picture, piece.searched_s, piece.searches = small, now_s, piece.searches + 1
+            changed.append(piece)
         return changed

@@ -166,7 +166,7 @@ class Tracker:
         found: list[Match] = []
         for piece in pieces:
             known = tracked + [match.location.axes() for match in found]
-            place = piece.region, piece.sizes_px, known, piece.mirrored
+            place = piece.region, piece.sizes_px, known, piece.mirrored, piece.is_thorough
             for matches in search_region(self._engine.matcher, image, *place):
                 found += [
                     one

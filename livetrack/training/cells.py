@@ -47,22 +47,37 @@ class Workshop:
     seed: int
     folder: Path
 
-    def draw_faces(self) -> list[Path]:
-        """The samples that all the networks start from."""
+    def draw(self, name: str) -> list[Path]:
+        """The files of `faces`, which all the networks start from, or of `cabins`."""
         material = self.material
         labels = [replace(face, mesh=np.array(face.mesh.sum())) for face in material.faces]
         patches = [one.patch for one in recipes.ALL.values()]
         key = _fingerprint(_DRAWING_CODE, replace(material, faces=labels), self.seed, patches)
-        jobs, random = material.in_jobs(_FACES_PER_JOB), seeded(self.seed, "faces")
-        return samples.draw(self.folder / f"faces-{key}", drawing.draw_faces, jobs, random)
+        jobs, random = material.in_jobs(_FACES_PER_JOB), seeded(self.seed, name)
+        work = drawing.draw_faces if name == "faces" else drawing.draw_cabins
+        return samples.draw(self.folder / f"{name}-{key}", work, jobs, random)
 
-    def fit(self, recipe: Recipe, paths: Sequence[Path]) -> Arrays:
+    def _checkpoint(self, recipe: Recipe, paths: Sequence[Path]) -> Path:
+        key = _fingerprint(_FITTING_CODE, recipe, [path.parts[-2:] for path in paths])
+        return self.folder / f"{recipe.name}-{key}.pt"
+
+    def fit(self, recipe: Recipe, paths: Sequence[Path], cabins: Sequence[Path] = ()) -> Arrays:
         """Fits a network to the samples in the files, or finishes a fit that was stopped."""
         from livetrack.training.fitting import fit  # Workers that only draw need not load PyTorch.
 
-        key = _fingerprint(_FITTING_CODE, recipe, [path.parts[-2:] for path in paths])
-        checkpoint = self.folder / f"{recipe.name}-{key}.pt"
-        arrays = fit(recipe, samples.load(paths, recipe.name), self.seed, checkpoint)
+        def fitted(recipe: Recipe, paths: Sequence[Path], parent: Path | None = None) -> Arrays:
+            loaded = samples.load(paths, recipe.name)
+            return fit(recipe, loaded, self.seed, self._checkpoint(recipe, paths), parent)
+
+        if recipe.tuning_epochs:
+            fitted(recipe, paths)
+            tuning, parent = (
+                replace(recipe, epochs=recipe.tuning_epochs),
+                self._checkpoint(recipe, paths),
+            )
+            # A share of the first samples keeps it from forgetting them.
+            return fitted(tuning, [*paths[::4], *cabins], parent)
+        arrays = fitted(recipe, [*paths, *cabins])
         if recipe.is_signature:
             arrays["same_above"] = np.array(recipes.SAME_PERSON_ABOVE)
         return arrays

@@ -15,9 +15,9 @@ from livetrack.training.material import Material
 from livetrack.training.recipes import EYE, FACE, IDENTITY, MOUTH, SEARCH
 from livetrack.training.samples import Batch
 from livetrack.training.scenery import log_uniform
-from livetrack.training.scenes import Scene
+from livetrack.training.scenes import CABIN, Scene
 
-_SCENES_PER_FACE = 44
+_SCENES_PER_FACE, _CABIN_SCENES_PER_FACE = 44, 8
 # In eye distances: a steady track, a moving one, and a proposal of the search.
 _FACE_SPREADS = (0.03, 0.08, 0.16)
 _EYE_SPREADS = (0.013, 0.03, 0.058)
@@ -79,12 +79,15 @@ def _add_eyes(batch: Batch, scene: Scene, random: Generator) -> None:
     batch.add(EYE.name, patch_moments(scene.image, EYE.patch, places), wanted)
 
 
-def _add_mouth(batch: Batch, scene: Scene, random: Generator) -> None:
+def _add_mouth(batch: Batch, scene: Scene, random: Generator, is_close: bool = False) -> None:
+    """A camera that `is_close` and above foreshortens the face, and so moves the mouth up."""
     mouth = scene.mouth
     if mouth.visible is None or not scene.legible or abs(scene.forward.real) > _SEARCHED_TURN:
         return
-    count = 3 if mouth.gap > 0.25 else 1
-    guesses = [jitter(scene.location, 0.05, random) for _ in range(count)]
+    count = 3 if mouth.gap > 0.25 or is_close else 1
+    guesses = [jitter(scene.location, 0.08 if is_close else 0.05, random) for _ in range(count)]
+    if is_close:
+        guesses = [one.shifted(1j * random.normal(0.1, 0.13) * one.axis) for one in guesses]
     places = [mouth_axes(guess, scene.forward) for guess in guesses]
     moments = patch_moments(scene.image, MOUTH.patch, places, _oversampling(random))
     batch.add(MOUTH.name, moments, [targets.mouth_target(mouth, place) for place in places])
@@ -131,4 +134,13 @@ def draw_faces(material: Material, random: Generator) -> Batch:
         _add_mouth(batch, scene, random)
         _add_identity(batch, scene, face.person, random)
         _add_search(batch, scene, random)
+    return batch
+
+
+def draw_cabins(material: Material, random: Generator) -> Batch:
+    """More of the hardest scenes, for the eyes and the mouth."""
+    batch = Batch()
+    for _, scene in material.scenes(_CABIN_SCENES_PER_FACE, random, CABIN):
+        _add_eyes(batch, scene, random)
+        _add_mouth(batch, scene, random, is_close=True)
     return batch

@@ -26,6 +26,7 @@ _STEPS_BETWEEN_SAVES = 1000
 # Lengths are learned in tenths of an eye distance, which is about their spread.
 _LENGTH_UNIT = 0.1
 _MATRIX_RATE, _OTHER_RATE, _WEIGHT_DECAY, _MOMENTUM = 0.012, 0.004, 0.05, 0.92
+_TUNING_PACE = 0.25
 # How sharply cosines become odds, and the lead that a signature needs over other people's.
 _COSINE_SCALE, _COSINE_MARGIN = 20.0, 0.1
 
@@ -77,8 +78,17 @@ def _signature_loss(samples: Samples, model: Model) -> Loss:
     return loss
 
 
-def fit(recipe: Recipe, samples: Samples, seed: int, checkpoint: Path | None = None) -> Arrays:
-    """The fitted arrays. A fit that was stopped goes on from its `checkpoint`, to the same end."""
+def fit(
+    recipe: Recipe,
+    samples: Samples,
+    seed: int,
+    checkpoint: Path | None = None,
+    parent: Path | None = None,
+) -> Arrays:
+    """The fitted arrays. A fit that was stopped goes on from its `checkpoint`, to the same end.
+
+    Given the checkpoint of a finished `parent`, it tunes that network further, more gently.
+    """
     if len(samples.inputs) < 4:
         raise DataError(f"too few samples for the {recipe.name} network; add faces, or --effort")
     torch.manual_seed(seed)
@@ -105,7 +115,9 @@ def fit(recipe: Recipe, samples: Samples, seed: int, checkpoint: Path | None = N
     size = min(_BATCH_ROWS // together, max(count // _LEAST_BATCHES, 32))
     steps = max(math.ceil(recipe.epochs * count / size), _LEAST_STEPS)
     order = torch.cat([torch.randperm(count) for _ in range(math.ceil(steps * size / count))])
-    start = 0
+    start, top_pace = 0, _TUNING_PACE if parent else 1.0
+    if parent:
+        model.load_state_dict(torch.load(parent)[1])
     if checkpoint and checkpoint.exists():
         start, model_state, optimiser_state, momenta = torch.load(checkpoint)
         model.load_state_dict(model_state)
@@ -119,7 +131,7 @@ def fit(recipe: Recipe, samples: Samples, seed: int, checkpoint: Path | None = N
         moments = inputs[rows].contiguous(memory_format=torch.channels_last).float()
         model.zero_grad()
         torch.autograd.backward(loss(model(moments.mul_(INPUT_STEP)), rows))
-        pace = min((step + 1) / (0.02 * steps), (steps - step) / (0.8 * steps), 1)
+        pace = top_pace * min((step + 1) / (0.02 * steps), (steps - step) / (0.8 * steps), 1)
         optimiser.param_groups[0]["lr"] = _OTHER_RATE * pace
         optimiser.step()
         with torch.no_grad():

@@ -11,7 +11,7 @@ from livetrack.errors import DataError
 from livetrack.table_file import read_table
 from livetrack.training.faces import Labelled, read_faces
 from livetrack.training.portraits import portrait
-from livetrack.training.scenes import SHOTS_PER_POSE, Scene, face_scenes
+from livetrack.training.scenes import ORDINARY, SHOTS_PER_POSE, Mix, Scene, face_scenes
 from livetrack.training.workers import chunks
 
 _BACKGROUNDS = "backgrounds"
@@ -38,14 +38,16 @@ class Material:
         """The faces, dealt out."""
         return [replace(self, faces=faces) for faces in chunks(self.faces, faces_per_job)]
 
-    def scenes(self, per_face: float, random: Generator) -> Iterator[tuple[Labelled, Scene]]:
+    def scenes(
+        self, per_face: float, random: Generator, mix: Mix = ORDINARY
+    ) -> Iterator[tuple[Labelled, Scene]]:
         """On average `per_face` scenes of an ordinary face, at full effort."""
         for face in self.faces:
             poses = int(per_face * _worth(face) * self.effort / SHOTS_PER_POSE + random.random())
             if poses:
                 upright = portrait(face)
                 for _ in range(poses):
-                    for scene in face_scenes(upright, self.backgrounds, random):
+                    for scene in face_scenes(upright, self.backgrounds, random, mix):
                         yield face, scene
 
 

@@ -23,6 +23,7 @@ class Recipe:
     epochs: float
     group_codes: int = 0  # If set, a second layer joins blocks in twos by twos.
     paired_width: int = 0  # If set, rows come in pairs, and a late layer reads both of a pair.
+    tuning_epochs: float = 0  # If set, the cabin scenes come in only after the first fit.
     is_signature: bool = False  # The outputs are fitted to tell the target `person` apart.
 
 
@@ -60,6 +61,7 @@ EYE = Recipe(
     epochs=12,
     group_codes=40,
     paired_width=64,
+    tuning_epochs=4,
 )
 MOUTH = Recipe(
     "mouth",

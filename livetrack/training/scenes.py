@@ -23,13 +23,27 @@ from livetrack.training.turning import turn
 EMPTY_SCENE_SHAPE = (240, 320)
 # Acting and turning are half of the work, so each pose is lit and photographed twice.
 SHOTS_PER_POSE = 2
-_CABIN_SHARE = 0.35
-_LID_ACTIONS = {
-    **{"none": 0.36, "shut": 0.22, "part": 0.1, "narrow": 0.1},
-    **{"glance": 0.12, "up": 0.03, "down": 0.07},
-}
+_LID_ACTIONS = ("none", "shut", "part", "narrow", "glance", "up", "down")
 # Sines of the turn at which the nose starts to hide the far eye, and has hidden it.
 _FAR_EYE_DOUBTFUL, _FAR_EYE_HIDDEN = 0.76, 0.92
+
+
+@dataclass(frozen=True)
+class Mix:
+    """How often each condition is drawn."""
+
+    cabin: float = 0.35
+    spectacles_in_cabin: float = 0.6
+    lid_actions: tuple[float, ...] = (0.36, 0.22, 0.1, 0.1, 0.12, 0.03, 0.07)
+    faint_shut: float = 0.5
+    faint_open: float = 0.25  # Or faintness alone would mean shut.
+    laugh: float = 0.5  # Of the smiles whose jaw drops; the others become yawns.
+    widest_laugh: float = 0.28
+
+
+ORDINARY = Mix()
+# In real night video an open eye keeps a dark iris, and a shut one is a smudge under the rim.
+CABIN = Mix(0.8, 0.8, (0.34, 0.38, 0.04, 0.1, 0.1, 0.01, 0.03), 0.8, 0.0, 1.0, 0.42)
 
 
 @dataclass(frozen=True)
@@ -63,11 +77,13 @@ def empty_scene(backgrounds: Sequence[Path], random: Generator) -> Array:
     return photograph(image, 40, 0.9, random)[0]
 
 
-def face_scenes(face: Portrait, backgrounds: Sequence[Path], random: Generator) -> Iterator[Scene]:
+def face_scenes(
+    face: Portrait, backgrounds: Sequence[Path], random: Generator, mix: Mix = ORDINARY
+) -> Iterator[Scene]:
     """`SHOTS_PER_POSE` scenes of the face in one random pose."""
     scenery = background(backgrounds, face.image.shape, random)
     # Troubles pile up in only some scenes, or a small network would see too few ordinary ones.
-    in_cabin, trouble = random.random() < _CABIN_SHARE, random.choice([0.3, 0.6, 1.0])
+    in_cabin, trouble = random.random() < mix.cabin, random.choice([0.3, 0.6, 1.0])
     face, plain = replace(face, image=face.image.copy()), True
     if all(eye.exact for eye in face.eyes):
         chance = random.random()
@@ -75,13 +91,13 @@ def face_scenes(face: Portrait, backgrounds: Sequence[Path], random: Generator) 
             lighting.infrared(face, random)
         elif chance < 0.16:
             lighting.darken_skin(face, random)
-        face = _move_mouth(_move_eyes(face, random), random)
+        face = _move_mouth(_move_eyes(face, mix, random), mix, random)
     if random.random() < 0.36:
         face, plain = _cover(face, scenery, random), False
     face = _pose(face, in_cabin, trouble, random)
     for _ in range(SHOTS_PER_POSE):
         dressed, chance = face, random.random()
-        if chance < (0.6 if in_cabin else 0.28) and all(
+        if chance < (mix.spectacles_in_cabin if in_cabin else 0.28) and all(
             eye.visible is not False for eye in face.eyes
         ):
             dark = chance < 0.035 and abs(face.forward[0]) < 0.7
@@ -90,9 +106,9 @@ def face_scenes(face: Portrait, backgrounds: Sequence[Path], random: Generator) 
         yield _shoot(dressed, image, in_cabin, trouble, plain and dressed is face, random)
 
 
-def _move_eyes(face: Portrait, random: Generator) -> Portrait:
+def _move_eyes(face: Portrait, mix: Mix, random: Generator) -> Portrait:
     """Blinks, winks, squints and glances."""
-    action = random.choice(list(_LID_ACTIONS), p=list(_LID_ACTIONS.values()))
+    action = random.choice(_LID_ACTIONS, p=mix.lid_actions)
     gap = float(np.mean([eye.gap for eye in face.eyes]))
     if action == "none" or gap == 0 or (math.isnan(gap) and action != "shut"):
         return face
@@ -110,25 +126,26 @@ def _move_eyes(face: Portrait, random: Generator) -> Portrait:
         # Both lids draw the same random numbers, so they look alike.
         twin = copy.deepcopy(random) if side == 0 and not winking else random
         eye = move_lids(face.image, face.eyes[side], UNIT_PX, closing, glance, twin)
-        if action == "shut" and twin.random() < 0.5:
+        if action == "shut" and twin.random() < mix.faint_shut:
             # Short or pale lashes leave little more than a fold.
             fade(face.image, eye, UNIT_PX, twin.uniform(0.2, 0.75))
         face = face.with_eye(side, eye)
-    if action != "shut" and random.random() < 0.25:
-        # Or faintness alone would mean shut.
+    if action != "shut" and random.random() < mix.faint_open:
         share = random.uniform(0.1, 0.55)
         for eye in face.eyes:
             fade(face.image, eye, UNIT_PX, share)
     return face
 
 
-def _move_mouth(face: Portrait, random: Generator) -> Portrait:
+def _move_mouth(face: Portrait, mix: Mix, random: Generator) -> Portrait:
     """Speech, laughs and yawns."""
     mouth = face.mouth
     if random.random() > 0.26 or mouth.gap > 0.3:
         return face
-    if mouth.smile > 0.5 and random.random() < 0.5:
-        return drop_jaw(face, random.uniform(0.05, 0.28), random.uniform(0, 0.04), random)
+    if mouth.smile > 0.5 and random.random() < mix.laugh:
+        return drop_jaw(
+            face, random.uniform(0.05, mix.widest_laugh), random.uniform(0, 0.04), random
+        )
     drop = random.uniform(0.06, 0.8 - mouth.gap)
     width = mouth.width + (random.uniform(0.6, 0.9) - mouth.width) * min(drop / 0.3, 1)
     return drop_jaw(face, drop, max(1 - width / mouth.width, 0), random)

@@ -16,6 +16,8 @@ from livetrack.training.cells import Workshop, seeded
 from livetrack.training.label_classes import Method, train_label_matcher
 from livetrack.training.workers import run_jobs
 
+_IN_CABINS = ("eye", "mouth")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -27,9 +29,9 @@ class Run:
     teacher: str | None = None
 
 
-def _fit(job: tuple[Workshop, str, list[Path]], _: Generator) -> Arrays:
-    workshop, name, paths = job
-    return workshop.fit(recipes.ALL[name], paths)
+def _fit(job: tuple[Workshop, str, list[Path], list[Path]], _: Generator) -> Arrays:
+    workshop, name, paths, cabins = job
+    return workshop.fit(recipes.ALL[name], paths, cabins)
 
 
 def train(run: Run, workshop: Workshop) -> None:
@@ -42,7 +44,7 @@ def train(run: Run, workshop: Workshop) -> None:
             models.save(out, name, arrays)
 
     def fit(names: list[str], paths: list[Path]) -> None:
-        jobs = [(workshop, name, paths) for name in names]
+        jobs = [(workshop, name, paths, cabins if name in _IN_CABINS else []) for name in names]
         for name, arrays in zip(
             names, run_jobs("fitting", _fit, jobs, seeded(seed, "")), strict=True
         ):
@@ -51,11 +53,16 @@ def train(run: Run, workshop: Workshop) -> None:
     def wanted(*names: str) -> list[str]:
         return [name for name in names if name in run.parts]
 
+    if wanted("figure"):
+        from livetrack.training.figure import check_figure_inputs
+
+        check_figure_inputs(run.data, run.teacher)  # Not only after the long work.
     start = out if (out / models.MANIFEST).exists() else models.SHIPPED
     for name, arrays in {name: models.load(start, name) for name in models.NAMES}.items():
         save(name, arrays)
     if wanted(*recipes.ALL):
-        faces = workshop.draw_faces()
+        faces = workshop.draw("faces")
+        cabins = workshop.draw("cabins") if wanted(*_IN_CABINS) else []
         if names := wanted("search", "mouth", "identity"):
             fit(names, workshop.with_pits(faces) if "search" in names else faces)
         if names := wanted("face", "eye"):
