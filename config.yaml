@@ -21,6 +21,7 @@ eyes:
   min_visibility: 0.97             # an eye less surely in sight is unknown
   far_eye_yaw_deg: 42.0            # past this turn the far eye is unknown
   max_yaw_deg: 62.0                # past this turn both are
+  max_closed_yaw_deg: 55.0         # past this, a shut lid looks like an eye's white
   max_pitch_deg: 40.0              # past this nod both are
 
 figure:
@@ -44,10 +45,11 @@ driver:
   nod_lids_below: 0.45             # openness of the lowered lids that make a bow a nod
   longest_nod_s: 10.0              # a head that comes back later has not nodded
   yawn_above: 0.45                 # mouth openness of a yawn
-  yawn_s: 1.2                      # ... held this long
+  yawn_s: 1.6                      # ... held this long
+  yawn_peak_above: 0.58            # ... and reaching this; more with a smile
   longest_yawn_s: 12.0             # a mouth open for longer only hangs open
   covered_yawn_s: 4.0              # a hand may cover a yawn's middle this long
-  laugh_above: 0.55                # smile at which shut lids are laughter
+  laugh_above: 0.45                # smile at which shut lids are laughter
   longest_excuse_s: 6.0            # no yawn or laugh excuses eyes shut this long
   not_visible_s: 5.0               # eyes unseen this long raise not_visible
   perclos_window_s: 60.0           # PERCLOS and the blink rate look back this far

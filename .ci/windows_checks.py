@@ -96,7 +96,7 @@ def test_without_ffmpeg_the_demo_plays_or_names_the_cause():
         said, _ = cli("demo", "--no-window")
     finally:
         hidden.rename(plugin)
-    assert "480 frames" in said or "without FFmpeg" in said
+    assert "1350 frames" in said or "without FFmpeg" in said
 
 
 def test_the_window_obeys_letters_and_tab_but_no_arrow(tmp_path):

@@ -83,7 +83,7 @@ def commands(folder):
     def analyze_s(count, jobs):
         (drives := folder / f"drives-{count}-{jobs}").mkdir()
         for number in range(count):
-            shutil.copy(RECORDINGS / "demo.mp4", drives / f"{number}.mp4")
+            shutil.copy(RECORDINGS / "closures.mp4", drives / f"{number}.mp4")
         return wall_s("analyze", drives, "--out", drives / "out", "--jobs", jobs)
 
     def describe_s(size):
@@ -96,13 +96,11 @@ def commands(folder):
         (folder / "labels.csv").write_text("\n".join(rows))
         return wall_s("evaluate", folder)
 
-    one_job_s = analyze_s(40, 1)
     print_head("Wall time", "first, s", "second, s", "ratio")
     for title, first_s, second_s in (
         ("`describe`: 640x480, then 8K", describe_s((640, 480)), describe_s((7680, 4320))),
         ("`evaluate`: 20 pictures, then 200", evaluate_s(20), evaluate_s(200)),
-        ("`analyze`: 4 recordings, then 40", analyze_s(4, 1), one_job_s),
-        ("`analyze`, 40 recordings: two jobs, then one", analyze_s(40, 2), one_job_s),
+        ("`analyze`, 40 recordings: two jobs, then one", analyze_s(40, 2), analyze_s(40, 1)),
     ):
         print_row(title, f"{first_s:.2f}", f"{second_s:.2f}", f"{second_s / first_s:.2f}")
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 from arena import ENVIRONMENT, RECORDINGS, contest, one_core, print_head, print_row, python_for
 
 import livetrack
@@ -183,6 +184,10 @@ def launch(clip):
     report("Launch to the first tracked frame, against MediaPipe", *best_of(commands, 3))
 
 
+def children_cpu_s():
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(True))
+
+
 def window(clip):
     from livetrack.engine import engine_for
     from livetrack.loop import Controls, Step
@@ -202,22 +207,22 @@ def window(clip):
             config,
             engine_for(config).figure,
             Controls(),
-            RecordingSwitch(config.record, source),
+            RecordingSwitch(config, source),
             sound,
         )
         for index, image in enumerate(images):
             monitor.update(result := tracker.update(image, index / 30))
             time.sleep(1 / 60)
-            started_s = time.process_time()
-            shown.on_step(
-                Step(livetrack.Frame(image, index / 30, index), result, monitor.state, 0.0)
-            )
+            frame, started_s = livetrack.Frame(image, index / 30, index), time.process_time()
+            shown.on_step(Step(frame, result, monitor.state, 0.0, tracker.matches))
             cpu_s.append(time.process_time() - started_s)
+            if index == WARM_UP:
+                before_s = children_cpu_s()
+        # The window itself is drawn by a child process.
+        ours_s = np.mean(cpu_s[WARM_UP:]) + (children_cpu_s() - before_s) / len(cpu_s[WARM_UP:])
         shown.close()
     theirs_s = contest(["mediapipe"], images)["mediapipe"].cpu_s[WARM_UP:].mean()
-    report(
-        "Overlay and window at 720p, against a MediaPipe frame", np.mean(cpu_s[WARM_UP:]), theirs_s
-    )
+    report("Overlay and window at 720p, against a MediaPipe frame", ours_s, theirs_s)
 
 
 def steadiness(clips):

@@ -111,10 +111,11 @@ class DriverConfig(Section):
     nod_lids_below: Annotated[Share, "openness of the lowered lids that make a bow a nod"] = 0.45
     longest_nod_s: Annotated[Seconds, "a head that comes back later has not nodded"] = 10.0
     yawn_above: Annotated[Share, "mouth openness of a yawn"] = 0.45
-    yawn_s: Annotated[Seconds, "... held this long"] = 1.2
+    yawn_s: Annotated[Seconds, "... held this long"] = 1.6
+    yawn_peak_above: Annotated[Share, "... and reaching this; more with a smile"] = 0.58
     longest_yawn_s: Annotated[Seconds, "a mouth open for longer only hangs open"] = 12.0
     covered_yawn_s: Annotated[Seconds, "a hand may cover a yawn's middle this long"] = 4.0
-    laugh_above: Annotated[Share, "smile at which shut lids are laughter"] = 0.55
+    laugh_above: Annotated[Share, "smile at which shut lids are laughter"] = 0.45
     longest_excuse_s: Annotated[Seconds, "no yawn or laugh excuses eyes shut this long"] = 6.0
     not_visible_s: Annotated[Seconds, "eyes unseen this long raise not_visible"] = 5.0
     perclos_window_s: Annotated[Seconds, "PERCLOS and the blink rate look back this far"] = 60.0

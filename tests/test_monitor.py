@@ -90,6 +90,16 @@ SCRIPTS = {
         [*ASLEEP, "not_visible", "unresponsive"],
     ),
     "sinks into darkness": (lambda d: sinking(d, 0.0).leave(4, "too_dark"), []),
+    "looking round the footwell": (
+        lambda d: repeated(
+            3,
+            lambda d: d.hold(0.4, 0.1, yaw_deg=-22, pitch_deg=-30).hold(
+                0.4, 0.1, yaw_deg=22, pitch_deg=-30
+            ),
+            d,
+        ),
+        [],
+    ),
     "yawn": (lambda d: d.yawn(5), []),
     "yawn, head back": (lambda d: d.hold(4, 0.3, mouth=1.0, pitch_deg=30), []),
     "lids first in a yawn": (lambda d: d.shut(0.7).yawn(3), []),
@@ -145,6 +155,7 @@ def test_raises_exactly_these_alarms_wherever_the_camera_is(name, ahead):
         (lambda d: d.hold(3, mouth=None), []),
         (lambda d: repeated(15, lambda d: d.hold(0.15, mouth=0.5).hold(0.15, mouth=0.05), d), []),
         (lambda d: d.hold(3, mouth=0.55, smile=0.9), []),
+        (lambda d: d.hold(5, mouth=0.7, smile=0.3), []),
         (lambda d: d.hold(20, mouth=0.7), []),
         (lambda d: d.hold(1, 0.3, pitch_deg=-16), ["nod"]),
         (lambda d: d.look("down", 1, 25), ["glance"]),

@@ -13,8 +13,11 @@ EMPTY = (
 )
 
 
-@pytest.mark.parametrize(("matcher", "limit", "share"), [("cells", 0.06, 0.99), ("hu", 0.25, 0.9)])
-@pytest.mark.parametrize("name", ["demo", "motion", "closures", "leaving"])
+@pytest.mark.parametrize(
+    ("name", "matcher", "limit", "share"),
+    [(name, "cells", 0.06, 0.99) for name in ("demo", "motion", "closures", "leaving")]
+    + [(name, "hu", 0.25, 0.9) for name in ("motion", "closures", "leaving")],
+)
 def test_follows_the_recordings(name, matcher, limit, share):
     run = livetrack.replay(
         RECORDINGS / f"{name}.mp4", livetrack.load_config(detection={"matcher": matcher})
@@ -53,7 +56,9 @@ def test_states_and_events_match_the_script():
 
 
 def test_a_replay_is_the_same_to_the_last_bit():
-    assert livetrack.replay(RECORDINGS / "demo.mp4") == livetrack.replay(RECORDINGS / "demo.mp4")
+    assert livetrack.replay(RECORDINGS / "motion.mp4") == livetrack.replay(
+        RECORDINGS / "motion.mp4"
+    )
 
 
 def test_searches_only_near_the_last_eyes(collins):

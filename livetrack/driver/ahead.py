@@ -40,10 +40,8 @@ class Ahead:
         self.direction, self._is_set = direction, True
 
     def offset(self, direction: complex) -> complex:
-        """From ahead. Until that is known, a direction that could be ahead has no offset."""
-        if self._is_set or self._road or (road := self._as_road(direction)) is None:
-            return direction - self.direction
-        return direction - road
+        """From ahead, which is the camera until a direction has been seen that could be it."""
+        return direction - self.direction
 
     def _as_road(self, direction: complex) -> complex | None:
         """What ahead would be if this were the road, or None if no camera is mounted so."""
@@ -72,17 +70,20 @@ class Ahead:
             moved = dwell.direction + (seen - dwell.direction) * step_s / _DRIFT_S
             if abs(moved - dwell.learned_at) < _MOST_DRIFT_DEG:
                 dwell.direction = moved
-        if road is None:
-            takes_over = dwell.time_s >= config.ahead_hold_s - TOLERANCE_S
+        if road is None or not road.was_ahead:
+            # Until a direction has been held, the first that was seen stands in.
+            is_held = dwell.time_s >= config.ahead_hold_s - TOLERANCE_S
+            takes_over = road is None or (is_held and dwell is not road)
         else:
             # A direction that has been ahead may win again: it was a long look that ousted it.
             may_win = road.learned_at is None or dwell.was_ahead
             takes_over = may_win and dwell.time_s > max(road.time_s, config.ahead_mend_s)
         if takes_over:
-            self._road, dwell.was_ahead = dwell, True
+            self._road = dwell
         if dwell is self._road:
             self.direction = dwell.direction
-        return takes_over and road is not None
+            dwell.was_ahead |= dwell.time_s >= config.ahead_hold_s - TOLERANCE_S
+        return takes_over
 
     def _dwell_at(self, seen: complex) -> _Dwell:
         if self._road and abs(seen - self._road.direction) < _SAME_DIRECTION_DEG:

@@ -125,7 +125,11 @@ class Attention:
         share, direction = self._share(offset, is_excused and offset.imag > 0)
         by_head = share > 1
         if self._gaze is not None:
-            by_gaze = self._share(self._gaze_ahead.offset(self._gaze), is_excused)
+            own, from_head = self._gaze_ahead.offset(self._gaze), self._gaze - head + offset
+            # Eyes often start on the lens, so they are aside only if the head's road says so too.
+            by_gaze = self._share(
+                complex(min(own.real, from_head.real, key=abs), own.imag), is_excused
+            )
             if by_gaze[0] > share or (by_gaze[0] < _EYES_ON_ROAD and share < _HEAD_EXCUSED_TO):
                 share, direction = by_gaze
         if share > 1:

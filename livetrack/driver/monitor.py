@@ -97,7 +97,7 @@ class DriverMonitor:
         offset = None if seen.head is None else self._attention.head_ahead.offset(seen.head)
         is_excused = mouth.excuses
         nods.update(seen, offset, step_s, is_excused)
-        closures.update(seen, step_s, nods.is_bowed, nods.has_sunk, is_excused)
+        closures.update(seen, step_s, nods.is_bowed, nods.has_sunk, is_excused or nods.is_turning)
         self._attention.update(seen, step_s, closures.is_shut, closures.is_asleep, is_excused)
         self._drowsiness.count(self._alarms.events[issued:])
         self._drowsiness.measure(closures.observed, closures.shut)

@@ -18,6 +18,8 @@ _LEAST_SEEN_SHARE = 0.3
 _LAUGH_OPENNESS, _BROAD_SMILE = 0.08, 0.85
 # A mouth that has not moved by this much of late is a set face, and neither yawns nor laughs.
 _MOVED_OPENNESS, _MOVED_SMILE = 0.18, 0.3
+# A long laugh opens the mouth as far as a modest yawn, so the more smile, the wider a yawn must be.
+_PEAK_PER_SMILE = 1.0
 # The lids take a moment longer than the mouth.
 _EXCUSE_LINGERS_S = 0.3
 
@@ -30,6 +32,9 @@ class _Gape:
     open_s: float  # When it was last seen open.
     wide_s: float = 0.0  # Time seen at a yawn's openness, without a smile.
     covered_s: float = 0.0  # Time hidden since it was last seen.
+    peak: float = 0.0  # Of its openness.
+    smiling_s: float = 0.0  # Time seen, weighed by the smile.
+    seen_s: float = 0.0
     is_hanging: bool = False
 
 
@@ -69,6 +74,8 @@ class MouthWatch:
                 gape = self._gape = gape or _Gape(now_s, now_s)
                 if openness >= config.yawn_above and not self._is_laughing:
                     gape.wide_s += step_s + gape.covered_s
+                gape.peak, gape.seen_s = max(gape.peak, openness), gape.seen_s + step_s
+                gape.smiling_s += step_s * seen.smile
                 gape.open_s, gape.covered_s = now_s, 0.0
                 gape.is_hanging |= is_asleep or now_s - gape.start_s > config.longest_yawn_s
             elif gape and (
@@ -93,6 +100,11 @@ class MouthWatch:
         """Ends a running gape, and reports it if it was a yawn."""
         gape, self._gape, least_s = self._gape, None, self._config.yawn_s - TOLERANCE_S
         if gape is None or gape.is_hanging:
+            return
+        # A hand may have hidden the peak.
+        was_covered = gape.covered_s or gape.wide_s > gape.seen_s + _LONGEST_DIP_S
+        least_peak = self._config.yawn_above if was_covered else self._config.yawn_peak_above
+        if gape.peak < least_peak + _PEAK_PER_SMILE * gape.smiling_s / (gape.seen_s or 1.0):
             return
         hidden_s = gape.covered_s if gape.wide_s >= _LEAST_SEEN_SHARE * least_s else 0.0
         if gape.wide_s + hidden_s >= least_s:

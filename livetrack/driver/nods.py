@@ -14,6 +14,8 @@ _LEVEL_SHARE = 0.5
 _LEAST_LOWERED_S, _LEAST_LOWERED_SHARE = 0.35, 0.4
 # A slump: the eyes drop this many eye distances in the image within this time.
 _SLUMP_DROP, _SLUMP_S = 0.7, 1.5
+# A head that lolls turns less than this many degrees in this time.
+_TURN_DEG, _TURN_S = 40.0, 0.7
 _BLIND_CAMERA = (Reason.TOO_DARK, Reason.NO_CONTRAST, Reason.NO_SIGNAL)
 
 
@@ -26,14 +28,15 @@ class _Bow:
 
 
 class NodWatch:
-    """Reports nods. `is_bowed` and `has_sunk` tell the closures what the head is doing."""
+    """Reports nods. `is_bowed`, `is_turning` and `has_sunk` tell what the head is doing."""
 
     def __init__(self, config: DriverConfig, alarms: Alarms) -> None:
         self._config, self._alarms = config, alarms
         self._bow: _Bow | None = None
         self._levels: deque[tuple[float, float]] = deque()
         self._are_lids_lowered = self._is_sinking = False
-        self.is_bowed = self.has_sunk = False
+        self._yaws: deque[tuple[float, float]] = deque()
+        self.is_turning = self.is_bowed = self.has_sunk = False
 
     def update(
         self, seen: Observation, offset: complex | None, step_s: float, is_excused: bool
@@ -48,8 +51,9 @@ class NodWatch:
             down_deg = -offset.imag
             self.is_bowed = down_deg >= config.nod_deg
             is_aside = abs(offset.real) > config.away_yaw_deg
-            # A head that is turned aside is held there by someone awake.
-            self._is_sinking = (self._slumps(seen) or self.is_bowed) and not is_aside
+            self.is_turning = self._turns(offset.real)
+            is_limp = not (is_aside or self.is_turning)
+            self._is_sinking = (self._slumps(seen) or self.is_bowed) and is_limp
             if is_aside:
                 self._bow = None
             elif down_deg >= _LEVEL_SHARE * config.nod_deg:
@@ -61,6 +65,14 @@ class NodWatch:
             bow.is_excused |= is_excused
             bow.lowered_s += step_s * self._are_lids_lowered
         self.has_sunk = self._is_sinking and seen.openness is None
+
+    def _turns(self, yaw_deg: float) -> bool:
+        """Whether a head with low lids is swinging from side to side, as no sleeper's does."""
+        yaws, now_s = self._yaws, self._alarms.now_s
+        yaws.append((now_s, yaw_deg))
+        while now_s - yaws[0][0] > _TURN_S:
+            yaws.popleft()
+        return self._are_lids_lowered and any(abs(yaw_deg - one) > _TURN_DEG for _, one in yaws)
 
     def _slumps(self, seen: Observation) -> bool:
         if seen.eye_level is None:

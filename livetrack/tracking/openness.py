@@ -23,6 +23,9 @@ _OPEN_ENOUGH = 0.8
 # However slow a droop is, "open" never sinks further below the widest that has lasted.
 _LOWEST_SHARE_OF_WIDEST = 0.88
 
+# A clear eye's log odds of being open grow by about 75 for each eye distance of gap. With half of
+# that, the network is torn between a wide eye and a shut one, and the gap is only its better guess.
+_LEAST_ODDS_PER_GAP, _EVEN_ODDS_GAP = 38.0, 0.025
 # Real eyes are harder than the drawn ones that the odds were fitted to, so those are tempered.
 _ODDS_TEMPER = 0.8
 # Bowed from the first pitch to the second, low lids come to be a look down as often as a closure.
@@ -50,6 +53,11 @@ class OpennessScale:
         self._widest_gap = 0.0
         self._seen_open_s = 0.0
         self._closed = False
+
+    def resolve(self, gap: float, shut_logit: float) -> float:
+        """The gap, unless the eye is too faint to tell wide from shut, and was shut just now."""
+        is_faint = shut_logit > -_LEAST_ODDS_PER_GAP * (gap - _EVEN_ODDS_GAP)
+        return min(gap, self._shut_gap) if self._closed and is_faint else gap
 
     def read(self, gap: float) -> tuple[float, EyeState]:
         """The openness and the state. Between the two limits, the state stays what it was."""

@@ -128,6 +128,7 @@ class Person:
             and abs(pitch_deg) < limits.max_pitch_deg
         ):
             return Eye(*points, None, EyeState.UNKNOWN, confidence=0.0)
+        gap = history.scale.resolve(gap, shut_logit)
         if abs(turned_away_deg) < _LEARN_WITHIN_DEG:
             history.scale.learn(gap, shut_logit, min(step_s, _LONGEST_LESSON_S))
         openness, state = history.scale.read(gap)
