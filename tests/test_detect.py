@@ -116,6 +116,8 @@ def test_draw_leaves_the_image_alone(collins):
     drawn = livetrack.draw(image, detect(image), livetrack.DriverMonitor().state)
     assert np.array_equal(image, collins.image)
     x, y = round(collins.left.real), round(collins.left.imag)
-    assert (drawn[y - 3 : y + 4, x - 3 : x + 4, 1] > 220).any()
+    assert (
+        drawn[y - 3 : y + 4, x - 3 : x + 4, 1] > image[y - 3 : y + 4, x - 3 : x + 4, 1] + 80.0
+    ).any()
     tiny = np.zeros((3, 5), np.uint8)
     assert livetrack.draw(tiny, detect(tiny), livetrack.DriverMonitor().state).shape == (3, 5, 3)

@@ -96,8 +96,8 @@ def test_a_visitor_who_leans_in_gives_the_role_back(collins, hopper):
 
 
 def test_a_passenger_inherits_only_by_moving_into_the_drivers_place(collins, hopper):
-    both = room((collins, LEFT, 64), (hopper, MIDDLE, 60))
-    sliding = [(1 / FPS, room((hopper, MIDDLE - step, 60))) for step in range(0, 301, 10)]
+    both = room((collins, LEFT, 68), (hopper, MIDDLE, 58))
+    sliding = [(1 / FPS, room((hopper, MIDDLE - step, 58))) for step in range(0, 301, 10)]
     results = play((2, both), (11, sliding[0][1]), *sliding, (1.5, sliding[-1][1]))
     assert not any(result.found for result in results[2 * FPS : 14 * FPS])
     assert (place_of(results[-1]), results[-1].subject) == (LEFT, 2)

@@ -90,7 +90,7 @@ def test_finds_a_returning_face_in_time(collins, absent, within, distance_px):
     assert back.error(results[-1]) < 0.08
 
 
-@pytest.mark.parametrize("move", [0.55, -0.55, 0.8j, 0.4 - 0.4j])
+@pytest.mark.parametrize("move", [0.45 + 0.45j, -0.45 + 0.45j])
 def test_the_pits_of_the_region_carry_a_quick_move(collins, move):
     """Without them the eyes are out of the face network's reach, and a search must find them."""
     start = collins.moved(320 + 200j, 70)

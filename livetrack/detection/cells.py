@@ -11,11 +11,12 @@ from livetrack.detection.search import LEAST_PIT_CURVATURE, Proposal, SearchNetw
 from livetrack.images import Array
 
 # A level of the pyramid finds faces from this share of the size that the search was fitted to.
-_LEVEL_FROM_SIZE = 0.85
-# Room for a full car in each tile, and for a false proposal or two.
-_PROPOSALS_PER_TILE = 6
+# Any lower, and the smallest faces are missed when they are rolled.
+_LEVEL_FROM_SIZE = 0.92
+# Room for a full car in each tile, and for the false proposals of a cluttered scene.
+_PROPOSALS_PER_TILE = 12
 # A masked face scores low in the search, so the best of the rest get one try in the end.
-_LIKELY_SCORE, _LONG_SHOT_SCORE, _LONG_SHOTS = 0.0, -2.0, 4
+_LIKELY_SCORE, _LONG_SHOT_SCORE, _LONG_SHOTS = 0.0, -2.2, 8
 # A face this sure (99.3%) needs no rival, and hides what else is proposed on it.
 _SURE_LOGIT = 5.0
 

@@ -8,12 +8,14 @@ from livetrack.images import Array
 Eyes = tuple[EyeReading, EyeReading]
 
 # In eye distances, from the spreads of the training guesses: how far off a guess may be for the
-# face to be judged at its best, for an eye to be measured at all, and at its best.
-_FACE_REACH, _EYE_REACH, _EYE_SETTLED = 0.17, 0.13, 0.06
+# face to be judged at its best; for a faint eye not to be read where it was sought; and for any eye.
+_FACE_REACH, _EYE_REACH, _EYE_SETTLED = 0.17, 0.06, 0.06
 _MOST_REREADINGS = 2
-_LOST_LOGIT = -2.0
-# Eyes this surely in sight (99.8%) vouch for their face without the face network.
-_VOUCHING_LOGIT = 6.0
+# A guess that is well off scores low even on a face, so only what is under this is given up.
+_LOST_LOGIT = -3.0
+# Clear eyes score 10 or more, and vouch for their face without the face network. Fainter ones may
+# be read where they were sought, and so fall behind.
+_VOUCHING_LOGIT = 9.0
 
 
 def _seen(rough: Location, eyes: Eyes) -> Location:

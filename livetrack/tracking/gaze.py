@@ -3,6 +3,7 @@
 import math
 
 from livetrack.results import Gaze
+from livetrack.tracking.smoothing import AdaptiveLowPass
 
 # In eye distances: an eyeball's radius. Then, from portraits that look into the lens: how far the
 # middle of the corners lies before its centre, and how far above that middle the iris rests.
@@ -14,6 +15,8 @@ _MOST_EYE_TURN, _MOST_GAZE_DEG = math.radians(45), 80.0
 # A lid that drops under this share of its height is blinking, unless it stays there this long.
 _BLINKING_BELOW, _LONGEST_BLINK_DIP_S = 0.86, 0.25
 _GAP_MEMORY_S = 1.0
+# About three times the noise of the eyes' turn, in radians.
+_TURN_NOISE = 0.12
 
 
 def _asin(sine: float) -> float:
@@ -29,7 +32,8 @@ def angles_deg(forward: complex) -> tuple[float, float]:
 class GazeFilter:
     """One person's gaze. The eyes' turn within the head is held through a blink."""
 
-    def __init__(self) -> None:
+    def __init__(self, smoothing: bool) -> None:
+        self._low_pass = AdaptiveLowPass() if smoothing else None
         self._turn: complex | None = None
         self._recent_gap = self._dip_s = 0.0
 
@@ -55,6 +59,8 @@ class GazeFilter:
             fading = self._recent_gap * (1 - min(step_s / _GAP_MEMORY_S, 1))
             self._recent_gap = gap if is_dip else max(gap, fading)
             self._turn = _eye_turn(iris, gap - usual_gap, facing, head)
+            if self._low_pass:
+                self._turn = self._low_pass(self._turn, _TURN_NOISE, step_s)
         sight = (head + self._turn) * roll
         yaw_deg, pitch_deg = math.degrees(sight.real), -math.degrees(sight.imag)
         limit = _MOST_GAZE_DEG

@@ -60,7 +60,7 @@ class Person:
         self._config, self._mouth_network = config, engine.mouth
         self._figure = Gatherer(config.figure, engine.figure)
         self._right, self._left = _EyeHistory(config), _EyeHistory(config)
-        self._forward, self._gaze = AdaptiveLowPass(), GazeFilter()
+        self._forward, self._gaze = AdaptiveLowPass(), GazeFilter(config.tracking.smoothing)
         self._visible_logit = logit_of(config.eyes.min_visibility)
         self._mouth: tuple[complex, float, float] | None = None
         self._mouth_age_s = math.inf
@@ -96,7 +96,7 @@ class Person:
             left,
             right,
             Head(yaw_deg, pitch_deg, math.degrees(cmath.phase(location.axis))),
-            self._gaze_of(right, left, forward, location.axis, step_s),
+            self._gaze_of(right, left, match, forward, step_s),
             region,
             self._mouth_of(image, match, yaw_deg, step_s),
         )
@@ -138,21 +138,22 @@ class Person:
         return Eye(*points, openness, state, *classes, max(gap, 0.0), confidence)
 
     def _gaze_of(
-        self, right: Eye, left: Eye, forward: complex, axis: complex, step_s: float
+        self, right: Eye, left: Eye, match: Match, forward: complex, step_s: float
     ) -> Gaze | None:
+        """From the raw points: the steadied ones lag behind a lid that has just opened."""
         offset, gap, usual_gap, count = 0j, 0.0, 0.0, 0
-        for eye, history in ((right, self._right), (left, self._left)):
-            if (
-                eye.gap
-                and eye.state is EyeState.OPEN
-                and (eye.openness or 0) > _LEAST_OPENNESS_FOR_GAZE
-            ):
-                inner, outer = eye.inner, eye.outer
-                offset += complex(eye.x - (inner.x + outer.x) / 2, eye.y - (inner.y + outer.y) / 2)
-                gap, usual_gap, count = gap + eye.gap, usual_gap + history.scale.open_gap, count + 1
+        for eye, reading, history in (
+            (right, match.right, self._right),
+            (left, match.left, self._left),
+        ):
+            if eye.state is EyeState.OPEN and (eye.openness or 0) > _LEAST_OPENNESS_FOR_GAZE:
+                offset += reading.iris - (reading.inner + reading.outer) / 2
+                gap, usual_gap = gap + reading.gap, usual_gap + history.scale.open_gap
+                count += 1
         if not count:
             self._gaze.shut()
             return None
+        axis = match.location.axis
         iris, roll = offset / count / axis, axis / abs(axis)
         return self._gaze.update(iris, gap / count, usual_gap / count, forward, roll, step_s)
 

@@ -28,6 +28,8 @@ _EAGER_S = 1.0
 _CHANGED_BY, _RETRY_AFTER_INTERVALS, _LEAST_RETRY_S = 8, 5, 2.0
 # In eye distances: a third of the area of a face, and how far a head and its hair reach.
 _CHANGED_AREA, _OWN_REACH = 1.5, 1.8
+# Odd, so that both sides of the mirror get their turn.
+_THOROUGH_EVERY = 5
 # Infrared laptop cameras light every second or third frame. The others are at least a tenth darker.
 _PULSE_FRAMES, _UNLIT_BELOW = 3, 0.9
 _TOLERANCE_S = 1e-6
@@ -44,16 +46,13 @@ class Piece:
     searched_s: float = -math.inf
     picture: Array | None = None
     has_changed: bool = False
+    # Long shots cost as much as the rest of a search, so not every search tries them.
+    is_thorough: bool = True
 
     @property
     def mirrored(self) -> bool:
         """Every other search is, in case the right eye is hidden."""
         return self.searches % 2 == 0
-
-    @property
-    def is_thorough(self) -> bool:
-        """Long shots cost as much as the rest of a search, so only every third tries them."""
-        return self.searches % 3 == 1
 
 
 def _pieces(image: Array, least_px: float) -> list[Piece]:
@@ -170,12 +169,13 @@ class Sweep:
         pixel_area = image.shape[0] * image.shape[1] / small.size
         changed = []
         for piece in pieces:
-            piece.checked_s = now_s
+            piece.checked_s, piece.is_thorough = now_s, piece.searches % _THOROUGH_EVERY == 0
             if piece.picture is not None and now_s - piece.searched_s < retry_s:
                 differs = cv2.absdiff(small, piece.picture) > least_change
                 differs[ignored] = False
                 area = np.count_nonzero(differs[part_of(piece.region, image)]) * pixel_area
                 has_changed = area >= _CHANGED_AREA * piece.sizes_px[0] ** 2
+                piece.is_thorough |= has_changed and not piece.has_changed
                 # A change gets a second search, in the mirror.
                 is_due, piece.has_changed = has_changed or piece.has_changed, has_changed
                 if not is_due:
