@@ -14,6 +14,8 @@ from livetrack.results import Region
 _LEAST_SHARE_OF_SMALLEST = 0.4
 # From this sine of the turn to full profile, a new face needs up to this many more log odds.
 _TURNED_FROM, _PROFILE_LOGIT = 0.7, 4.0
+# Most false finds show one eye or none.
+_HIDDEN_EYE_LOGIT = 1.5
 
 
 def is_accepted(match: Match, image: Array, least_logit: float, least_px: float) -> bool:
@@ -30,7 +32,9 @@ def is_accepted(match: Match, image: Array, least_logit: float, least_px: float)
 def is_new_face(match: Match, image: Array, least_logit: float, least_px: float) -> bool:
     """Whether a search's match is accepted. Many things look like a profile, so that needs more."""
     turn = min(max((abs(match.forward) - _TURNED_FROM) / (1 - _TURNED_FROM), 0.0), 1.0)
-    return is_accepted(match, image, least_logit + _PROFILE_LOGIT * turn, least_px)
+    is_half_hidden = min(match.right.visible_logit, match.left.visible_logit) < 0
+    least_logit += _PROFILE_LOGIT * turn + _HIDDEN_EYE_LOGIT * is_half_hidden
+    return is_accepted(match, image, least_logit, least_px)
 
 
 def search_region(

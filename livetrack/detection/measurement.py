@@ -8,8 +8,8 @@ from livetrack.images import Array
 Eyes = tuple[EyeReading, EyeReading]
 
 # In eye distances, from the spreads of the training guesses: how far off a guess may be for the
-# face to be judged at its best; for a faint eye not to be read where it was sought; and for any eye.
-_FACE_REACH, _EYE_REACH, _EYE_SETTLED = 0.17, 0.06, 0.06
+# face to be judged at its best, and for the eyes to be measured at theirs.
+_FACE_REACH, _EYE_REACH = 0.17, 0.06
 _MOST_REREADINGS = 2
 # A guess that is well off scores low even on a face, so only what is under this is given up.
 _LOST_LOGIT = -3.0
@@ -41,7 +41,7 @@ class Measurer:
         if right.visible_logit < _VOUCHING_LOGIT or left.visible_logit < _VOUCHING_LOGIT:
             return None
         seen = _seen(last.location, eyes)
-        if guess.error(seen) > _EYE_SETTLED:
+        if guess.error(seen) > _EYE_REACH:
             return None
         return Match(last.logit, seen, last.forward, right, left, survey, True)
 
@@ -68,7 +68,7 @@ class Measurer:
         else:
             guess, eyes = face.location, self.eyes.read(image, face.location)
         seen = _seen(face.location, eyes)
-        if guess.error(seen) > _EYE_SETTLED:
+        if guess.error(seen) > _EYE_REACH:
             seen = _seen(face.location, eyes := self.eyes.read(image, seen))
         # A face needs more to be believed the less its eyes can be seen.
         clearer = max(eyes[0].visible_logit, eyes[1].visible_logit)

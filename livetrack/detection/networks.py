@@ -19,6 +19,7 @@ from livetrack.network import Network
 # In eye distances: an average mouth lies this far under the eyes, and this far before them.
 _MOUTH_BELOW, _MOUTH_FORWARD = 1.15, 0.25
 # About a pixel of the eye's patch, so that each reading meets another grid.
+_REFINING_SCALE = 0.9  # A closer look, since the eye is known to lie in the middle.
 _REFINING_SHIFTS = (0.019 + 0.012j, -0.019 - 0.012j)
 
 
@@ -143,7 +144,7 @@ class EyeNetwork(PatchNetwork):
     ) -> tuple[EyeReading, EyeReading]:
         """Averages over slightly shifted readings, where there is no next frame to do it."""
         places = [
-            axes._replace(origin=axes.to_image(shift))
+            Axes(axes.to_image(shift), axes.axis * _REFINING_SCALE, axes.mirrored)
             for shift in _REFINING_SHIFTS
             for axes in at.eye_axes()
         ]

@@ -85,4 +85,4 @@ IDENTITY = Recipe(
 ALL = {recipe.name: recipe for recipe in (SEARCH, FACE, EYE, MOUTH, IDENTITY)}
 # The cosine between signatures that parts one person from two. On real webcam clips, about one
 # in thirty pairs of people lies over it, and as many returns of one person under it.
-SAME_PERSON_ABOVE = 0.62
+SAME_PERSON_ABOVE = 0.66
