@@ -21,11 +21,20 @@ _INVENTED_FPS = 25
 class Capture(Protocol):
     """The part of `cv2.VideoCapture` that a source uses."""
 
-    def isOpened(self) -> bool: ...  # noqa: N802
-    def read(self) -> tuple[bool, Array | None]: ...
-    def get(self, prop: int, /) -> float: ...
-    def set(self, prop: int, value: float, /) -> bool: ...
-    def release(self) -> None: ...
+    def isOpened(self) -> bool:  # noqa: N802
+        """Whether the device or file could be opened."""
+
+    def read(self) -> tuple[bool, Array | None]:
+        """Whether a picture came, and the picture."""
+
+    def get(self, prop: int, /) -> float:
+        """A `cv2.CAP_PROP_` value; 0 or less if it is not known."""
+
+    def set(self, prop: int, value: float, /) -> bool:
+        """Asks for a value, which may not be granted whatever this gives."""
+
+    def release(self) -> None:
+        """Lets go of the device or file."""
 
 
 def has_ffmpeg() -> bool:
