@@ -82,12 +82,12 @@ def with_mouth(photo: Array, smile: float, jaw: float) -> Array:
     at = face_axes(photo[box].shape, 380 + 280j)
     x, y, calm = at.real - MOUTH_X, at.imag, 1 - smile
     near = np.exp(-((x / 0.62) ** 4)) * ramp(y, 0.4, 0.85) * ramp(y, 2.1 + jaw, 1.2 + jaw)
-    source_x = x * (1 + (0.22 * calm + 0.12 * jaw) * near)
+    source_x = x * (1 + (0.34 * calm - 0.1 * jaw) * near)
     arch = np.maximum(1 - (source_x / HALF_MOUTH) ** 2, 0)
     upper = LIP_CORNERS + (UPPER_LIP - LIP_CORNERS) * arch
     lower = LIP_CORNERS + (LOWER_LIP - LIP_CORNERS) * arch
     cheeks = np.exp(-((source_x / 0.75) ** 4))
-    parting = upper + (calm * (0.12 - 0.06 * arch) + 0.22 * jaw) * cheeks
+    parting = upper + (calm * (0.14 - 0.075 * arch) + 0.22 * jaw) * cheeks
     opening = (lower - upper) * smile + 0.012 * arch + jaw * np.sqrt(arch)
     top = parting - 0.34 * jaw * np.sqrt(arch)
     bottom = top + opening
