@@ -50,9 +50,10 @@ def _window_size(title: str) -> tuple[int, ...] | None:
 
 def serve(title: str, pixels: memoryview, requests: io.BufferedReader, answers: BinaryIO) -> None:
     """Shows pictures until the requests end."""
+    cv2.namedWindow(title, cv2.WINDOW_NORMAL | cv2.WINDOW_FREERATIO | cv2.WINDOW_GUI_NORMAL)
+    # Only now: an X server resets when its last client leaves, and would refuse the window.
     left, top, width, height = _main_screen()
     pickle.dump((width, height), answers)
-    cv2.namedWindow(title, cv2.WINDOW_NORMAL | cv2.WINDOW_FREERATIO | cv2.WINDOW_GUI_NORMAL)
     was_visible = was_full = False
     while requests.peek(1):
         place, size, is_full = pickle.load(requests)
