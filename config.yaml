@@ -49,7 +49,7 @@ driver:
   yawn_peak_above: 0.58            # ... and reaching this; more with a smile
   longest_yawn_s: 12.0             # a mouth open for longer only hangs open
   covered_yawn_s: 4.0              # a hand may cover a yawn's middle this long
-  laugh_above: 0.45                # smile at which shut lids are laughter
+  laugh_above: 0.55                # smile at which shut lids are laughter
   longest_excuse_s: 6.0            # no yawn or laugh excuses eyes shut this long
   not_visible_s: 5.0               # eyes unseen this long raise not_visible
   perclos_window_s: 60.0           # PERCLOS and the blink rate look back this far

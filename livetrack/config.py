@@ -115,7 +115,7 @@ class DriverConfig(Section):
     yawn_peak_above: Annotated[Share, "... and reaching this; more with a smile"] = 0.58
     longest_yawn_s: Annotated[Seconds, "a mouth open for longer only hangs open"] = 12.0
     covered_yawn_s: Annotated[Seconds, "a hand may cover a yawn's middle this long"] = 4.0
-    laugh_above: Annotated[Share, "smile at which shut lids are laughter"] = 0.45
+    laugh_above: Annotated[Share, "smile at which shut lids are laughter"] = 0.55
     longest_excuse_s: Annotated[Seconds, "no yawn or laugh excuses eyes shut this long"] = 6.0
     not_visible_s: Annotated[Seconds, "eyes unseen this long raise not_visible"] = 5.0
     perclos_window_s: Annotated[Seconds, "PERCLOS and the blink rate look back this far"] = 60.0

@@ -15,7 +15,7 @@ _LONGEST_DIP_S = 0.3
 # A mouth that opens wide and is then covered for good has yawned, if this much of it was seen.
 _LEAST_SEEN_SHARE = 0.3
 # A sleeper's mouth may look like a smile, but it does not show teeth too.
-_LAUGH_OPENNESS, _BROAD_SMILE = 0.08, 0.85
+_LAUGH_OPENNESS, _BROAD_SMILE = 0.12, 0.85
 # A mouth that has not moved by this much of late is a set face, and neither yawns nor laughs.
 _MOVED_OPENNESS, _MOVED_SMILE = 0.18, 0.3
 # A long laugh opens the mouth as far as a modest yawn, so the more smile, the wider a yawn must be.

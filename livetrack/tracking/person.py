@@ -36,6 +36,9 @@ _SURELY_OPEN_LOGIT, _HIDDEN_LOGIT = -2.0, -3.0
 _LEARN_WITHIN_DEG = 40.0
 # One frame after a long gap should not outweigh all that was learned.
 _LONGEST_LESSON_S = 0.2
+# A cover looks far more like a lid than like an open eye, so `closed` needs this many more log odds
+# of being in sight; and this many again at the furthest turn.
+_LID_LOGIT, _TURNED_LID_LOGIT = 1.5, 3.5
 _LEAST_OPENNESS_FOR_GAZE = 0.3
 # A yawn takes seconds, so a mouth is read this often while it is under this openness, and then
 # often enough to see it shut between syllables.
@@ -132,10 +135,18 @@ class Person:
         if abs(turned_away_deg) < _LEARN_WITHIN_DEG:
             history.scale.learn(gap, shut_logit, min(step_s, _LONGEST_LESSON_S))
         openness, state = history.scale.read(gap)
-        if state is EyeState.CLOSED and abs(turned_away_deg) > limits.max_closed_yaw_deg:
+        if state is EyeState.CLOSED and not self._is_lid(visible_logit, abs(turned_away_deg)):
             return Eye(*points, None, EyeState.UNKNOWN, confidence=0.0)
         confidence = confidence_of(reading, openness, state, pitch_deg)
         return Eye(*points, openness, state, *classes, max(gap, 0.0), confidence)
+
+    def _is_lid(self, visible_logit: float, turn_deg: float) -> bool:
+        """Whether what reads as shut is surely a lid, and no cover or the white of a turned eye."""
+        share = turn_deg / self._config.eyes.max_closed_yaw_deg
+        return (
+            share < 1
+            and visible_logit > self._visible_logit + _LID_LOGIT + _TURNED_LID_LOGIT * share**2
+        )
 
     def _gaze_of(
         self, right: Eye, left: Eye, match: Match, forward: complex, step_s: float

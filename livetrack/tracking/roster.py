@@ -21,6 +21,9 @@ _EAGER_SIGNATURE_S, _SIGNATURE_INTERVAL_S = 0.06, 1.0
 # A cosine this far over or under the model's limit decides at once; a nearer one, after more views.
 _SURELY_SAME_BY, _SURELY_OTHER_BY, _VIEWS_TO_DECIDE = 0.12, 0.3, 4
 
+# A track that was never lost has far more often been shaken than cut.
+_UNLOST_BENEFIT = 0.06
+
 
 class Roster:
     """Associates faces with tracks by their place, and tracks with people by their signature."""
@@ -132,6 +135,7 @@ class Roster:
         evidence.append(view)
         view, own, limit = mean_view(evidence), track.person, self._engine.signature.same_above
         lead = own.gallery.similarity(view, allow_for_pose=True) - limit
+        lead += _UNLOST_BENEFIT * (track.appeared_s != track.in_doubt_since_s)
         if (
             own.gallery
             and -_SURELY_OTHER_BY < lead < _SURELY_SAME_BY
