@@ -99,7 +99,8 @@ def _sheet(levels: list[Level]) -> Sheet:
         rows = len(image) // CELL_PX
         return Sheet(image, np.full(rows, origin), np.full(rows, pixel_px))
     width = max(level.image.shape[1] for level in levels)
-    pictures, origins, pixels_px, columns = [], [], [], []
+    pictures, origins, pixels_px = [], [], []
+    columns: list[int] = []
     for image, origin, pixel_px in levels:
         rows, own_columns = ((side - 2) // CELL_PX for side in image.shape)
         padding = (0, (rows + _GAP_CELLS) * CELL_PX - len(image), 0, width - image.shape[1])
