@@ -22,6 +22,8 @@ from livetrack.tracking.thumbnails import brightness, part_of, thumbnail, why_no
 _PIECE_AREA, _PIECE_OVERLAP = 230.0, 3.0
 # A newcomer who could take over is found within the first; anyone else within the second.
 _RIVAL_INTERVAL_S, _BYSTANDER_INTERVAL_S = 1.2, 5.0
+# Faces under this share of the subject's size are behind the back seat, and the dearest to seek.
+_FAR_BEHIND_SHARE, _FAR_INTERVAL_S = 0.4, 30.0
 # For this long after a loss, half of the pieces are searched on every frame.
 _EAGER_S = 1.0
 # An unchanged piece holds no new face, but a borderline one deserves another try now and then.
@@ -84,7 +86,6 @@ class Sweep:
     def __init__(self, config: Config) -> None:
         self._least_px = config.detection.min_eye_distance_px
         self._interval_s = config.tracking.search_interval_s
-        self._wants_everyone = config.tracking.max_faces > 1
         self._shape: tuple[int, ...] = ()
         self._pieces: list[Piece] = []
         self._recent_brightness: deque[float] = deque(maxlen=_PULSE_FRAMES)
@@ -102,8 +103,11 @@ class Sweep:
             self._next_s, self.with_subject = -math.inf, None
         return is_new
 
-    def beside(self, image: Array, now_s: float, subject: Axes) -> list[Piece]:
-        """While the subject is followed: at most one piece, the longest overdue."""
+    def beside(self, image: Array, now_s: float, subject: Axes, has_room: bool) -> list[Piece]:
+        """While the subject is followed: at most one piece, the longest overdue.
+
+        If the result `has_room` for another face, every size is sought as often as a rival's.
+        """
         self._followed_s = now_s
         if not self._fit(image) and now_s < self._next_s and self.with_subject is not None:
             return []
@@ -112,8 +116,10 @@ class Sweep:
         self.with_subject = thumbnail(image)
 
         def interval_s(piece: Piece) -> float:
-            rival = self._wants_everyone or piece.sizes_px[1] > abs(subject.axis)
-            return _RIVAL_INTERVAL_S if rival else _BYSTANDER_INTERVAL_S
+            share = piece.sizes_px[1] / abs(subject.axis)
+            if has_room or share > 1:
+                return _RIVAL_INTERVAL_S
+            return _BYSTANDER_INTERVAL_S if share > _FAR_BEHIND_SHARE else _FAR_INTERVAL_S
 
         def due_s(piece: Piece) -> float:
             return piece.checked_s + interval_s(piece)
@@ -124,7 +130,7 @@ class Sweep:
             head = region_around(subject, _OWN_REACH, image)
             own = part_of(replace(head, height=image.shape[0] - head.y), image)
             pieces = self._changed([piece], self.with_subject, image, now_s, interval_s(piece), own)
-        self._next_s = min(map(due_s, self._pieces))
+        self._next_s = min(*map(due_s, self._pieces), now_s + _RIVAL_INTERVAL_S)
         return pieces
 
     def without_subject(

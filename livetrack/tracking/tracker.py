@@ -157,7 +157,9 @@ class Tracker:
             sizes_px = size_px / _WIDE_SIZE_RATIO, size_px * _WIDE_SIZE_RATIO
             pieces.append(Piece(region_around(axes, _WIDE_REACH, image), sizes_px, searches=1))
         if subject and subject.is_visible:
-            return pieces or self._sweep.beside(image, self._now_s, subject.match.location.axes())
+            has_room = len(self._reported) < self._config.tracking.max_faces
+            axes = subject.match.location.axes()
+            return pieces or self._sweep.beside(image, self._now_s, axes, has_room)
         return pieces + self._sweep.without_subject(image, self._now_s, step_s, bool(pieces))
 
     def _search(self, image: Array, pieces: list[Piece]) -> list[Match]:
