@@ -162,7 +162,10 @@ class EyeNetwork(PatchNetwork):
 
 
 def _mean(readings: list[EyeReading]) -> EyeReading:
-    return EyeReading._make(sum(values) / len(values) for values in zip(*readings, strict=True))
+    """The width stays the first's, since a closer look crops the corners."""
+    mean = EyeReading._make(sum(values) / len(values) for values in zip(*readings, strict=True))
+    middle, half = (mean.inner + mean.outer) / 2, (readings[0].outer - readings[0].inner) / 2
+    return mean._replace(inner=middle - half, outer=middle + half)
 
 
 class MouthNetwork(PatchNetwork):
