@@ -77,5 +77,10 @@ class Measurer:
 
     def refine(self, image: Array, match: Match) -> Match:
         """Averages the eyes over more readings, where there is no next frame to do it."""
+        if min(match.right.visible_logit, match.left.visible_logit) < _VOUCHING_LOGIT:
+            # Faint eyes are read where they are sought, so the face is first placed at its best.
+            (face,) = self.face.read(image, [match.location.axes()])
+            right, left = eyes = self.eyes.read(image, face.location)
+            match = match._replace(location=_seen(face.location, eyes), right=right, left=left)
         right, left = eyes = self.eyes.refine(image, match.location, (match.right, match.left))
         return match._replace(location=_seen(match.location, eyes), right=right, left=left)
