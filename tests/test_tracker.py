@@ -130,7 +130,7 @@ def test_a_mouth_is_read_and_is_none_when_covered_or_out_of_the_picture(collins)
     face = collins.moved(320 + 200j, 80)
     mouth = livetrack.detect(face.image).mouth
     assert abs(complex(mouth.x, mouth.y) - (320 + 290j)) < 16
-    assert mouth.openness < 0.3 < mouth.smile
+    assert mouth.openness < livetrack.Config().driver.yawn_above < mouth.smile
     for image in (face.painted(320 + 300j, width=1.6, height=1.2).image, face.image[:250]):
         result = livetrack.detect(image)
         assert (result.found, result.mouth) == (True, None)
