@@ -51,6 +51,11 @@ class MouthReading(NamedTuple):
     smile: float
 
 
+def coordinates(*points: str) -> list[str]:
+    """The names of the outputs that give these points."""
+    return [f"{point}_{xy}" for point in points for xy in "xy"]
+
+
 def patch_moments(
     image: Array, patch: Patch, places: Sequence[Axes], oversampling: int = 2
 ) -> Array:
@@ -104,9 +109,7 @@ class FaceNetwork(PatchNetwork):
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         super().__init__(arrays)
-        points = [
-            f"{name}_{xy}" for name in ("middle", "axis", "eye_line", "forward") for xy in "xy"
-        ]
+        points = coordinates("middle", "axis", "eye_line", "forward")
         self._values = self._getter("face_logit", *points)
 
     def read(self, image: Array, guesses: Sequence[Axes]) -> list[FaceReading]:
@@ -130,7 +133,7 @@ class EyeNetwork(PatchNetwork):
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         super().__init__(arrays)
-        points = [f"{name}_{xy}" for name in ("iris", "inner", "outer") for xy in "xy"]
+        points = coordinates("iris", "inner", "outer")
         self._values = self._getter("visible_logit", "shut_logit", "gap", *points)
 
     def read(self, image: Array, guess: Location) -> tuple[EyeReading, EyeReading]:

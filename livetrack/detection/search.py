@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from livetrack.detection import terrain
 from livetrack.detection.moments import CELL_PX, MOMENTS_PER_CELL, cell_moments, survey_cells
-from livetrack.detection.networks import PatchNetwork
+from livetrack.detection.networks import PatchNetwork, coordinates
 from livetrack.detection.patches import Axes, Patch
 from livetrack.images import Array, grey
 
@@ -185,7 +185,7 @@ class SearchNetwork(PatchNetwork):
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         super().__init__(arrays)
         self._score = self.outputs.index("face_logit")
-        self._eyes = [self.outputs.index(f"{eye}_{xy}") for eye in ("right", "left") for xy in "xy"]
+        self._eyes = [self.outputs.index(name) for name in coordinates("right", "left")]
         blocks = self.network.blocks
         self._block_cells = math.isqrt(blocks.shape[1] // MOMENTS_PER_CELL)
         self._block_row, self._block_column = np.divmod(blocks[:, 0], self.patch.cell_columns)

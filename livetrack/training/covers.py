@@ -56,11 +56,11 @@ def _hand(image: Array, centre: complex, angle: float, random: Generator) -> Non
 
 def cover_mouth(image: Array, mouth: complex, scenery: Array, random: Generator) -> None:
     """A hand, a mask or a scarf, over the whole mouth."""
-    if random.random() < 0.5:
+    if random.random() < 0.35:
         angle = random.choice([0.3, np.pi - 0.3, np.pi / 2])
         _hand(image, mouth + complex(*random.normal(0, 4, 2)), angle, random)
         return
-    top, height = random.uniform(0.2, 0.8), random.uniform(1.3, 2.2)
+    top, height = random.uniform(0.2, 0.7), random.uniform(1.3, 2.2)
     centre = complex(
         mouth.real + random.normal(0, 6), CANVAS.anchor.imag + (top + height / 2) * UNIT_PX
     )

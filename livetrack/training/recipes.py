@@ -6,6 +6,7 @@ A new output is a name here and a target in `targets.py`. Those named `*_logit` 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from livetrack.detection.networks import coordinates
 from livetrack.detection.patches import Patch
 
 
@@ -28,7 +29,7 @@ class Recipe:
 
 
 def _points(weight: float, *names: str) -> dict[str, float]:
-    return {f"{name}_{xy}": weight for name in names for xy in "xy"}
+    return dict.fromkeys(coordinates(*names), weight)
 
 
 # The patches of the face and the eyes are as small as still finds them, since each tracked frame
@@ -37,17 +38,20 @@ SEARCH = Recipe(
     "search",
     Patch(26, 21, 10.0, 8 + 8j),
     {"face_logit": 2, **_points(0.25, "right", "left")},
-    *(2, 2, 16),
-    hidden=(64, 32),
-    epochs=8,
+    *(2, 2, 12),
+    hidden=(56, 32),
+    epochs=12,
 )
 FACE = Recipe(
     "face",
     Patch(38, 39, 16.0, 18.5 + 12j),
-    {"face_logit": 4, **_points(0.6, "middle", "forward"), **_points(0.35, "axis", "eye_line")},
+    {"face_logit": 4}
+    | _points(0.9, "forward")
+    | _points(0.7, "middle")
+    | _points(0.45, "axis", "eye_line"),
     *(3, 1, 24),
     hidden=(144, 96, 64),
-    epochs=7,
+    epochs=8,
     group_codes=48,
 )
 EYE = Recipe(
@@ -56,8 +60,8 @@ EYE = Recipe(
     {"visible_logit": 1, "shut_logit": 1, "gap": 3}
     | _points(3, "iris")
     | _points(1, "inner", "outer"),
-    *(3, 1, 24),
-    hidden=(128, 64),
+    *(3, 1, 32),
+    hidden=(96, 64),
     epochs=12,
     group_codes=40,
     paired_width=64,

@@ -92,7 +92,7 @@ def face_scenes(
         elif chance < 0.16:
             lighting.darken_skin(face, random)
         face = _move_mouth(_move_eyes(face, mix, random), mix, random)
-    if random.random() < 0.36:
+    if random.random() < 0.39:
         face, plain = _cover(face, scenery, random), False
     face = _pose(face, in_cabin, trouble, random)
     for _ in range(SHOTS_PER_POSE):
@@ -152,7 +152,7 @@ def _move_mouth(face: Portrait, mix: Mix, random: Generator) -> Portrait:
 
 
 def _cover(face: Portrait, scenery: Array, random: Generator) -> Portrait:
-    part = random.choice(["forehead", "eyes", "mouth"], p=[0.36, 0.27, 0.37])
+    part = random.choice(["forehead", "eyes", "mouth"], p=[0.29, 0.25, 0.46])
     if part == "forehead":
         covers.cover_forehead(face.image, scenery, random)
     elif part == "mouth":

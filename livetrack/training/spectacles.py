@@ -17,6 +17,9 @@ from livetrack.training.scenery import log_uniform
 def wear(face: Portrait, scenery: Array, random: Generator, dark: bool) -> Portrait:
     """Draws on the turned face in place. Gives it back with what is left to see of its eyes."""
     image = face.image
+    if random.random() < 0.5:
+        # A mirrored lamp is several times as bright as skin, which needs room under white.
+        image *= random.uniform(0.3, 0.75)
     width, height = random.uniform(0.68, 0.88), random.uniform(0.56 if dark else 0.36, 0.8)
     # Large lenses hang lower, and any pair may slip down the nose.
     sag = random.uniform(-0.02, 0.05) if dark else height / 2 - random.uniform(0.1, 0.3)
@@ -75,21 +78,39 @@ def _reflection(scenery: Array, random: Generator) -> Array:
     room = scenery[::4, ::4]
     brightest = np.maximum(room - np.percentile(room[::4, ::4], random.uniform(40, 92)), 0)
     return np.tile(
-        brightest * np.float32(random.uniform(15, 110) / max(brightest.max(), 10)), (4, 4)
+        brightest * np.float32(random.uniform(15, 150) / max(brightest.max(), 10)), (4, 4)
     )
 
 
+def _glare(width: float, random: Generator) -> list[tuple[Array, int]]:
+    """What one lamp leaves on a lens, as outlines and their line widths: spots, arcs or panes."""
+    height = min(width * random.uniform(0.25, 1.2), 0.16)
+    kind = random.choice(["spot", "spots", "arc", "panes"], p=[0.4, 0.25, 0.2, 0.15])
+    if kind == "arc":
+        arc = np.roll(outline(0, 2.5 * width, 1.8 * width, 2), random.integers(32))[:9]
+        return [(arc - arc.mean(), int(random.integers(1, 4)))]
+    if kind == "panes":
+        return [(outline(0.4 * width * at * UNIT_PX, width / 4, width, 6), 0) for at in (-1, 0, 1)]
+    if kind == "spots":
+        places = random.normal(0, 0.4 * width * UNIT_PX, 6).view(complex)
+        return [(outline(place, width / 2, height / 2, 2), 0) for place in places]
+    return [(outline(0, width, height, 2.5), 0)]
+
+
 def _glints(face: Portrait, random: Generator) -> Portrait:
-    for _ in range(random.choice([0, 0, 1, 1, 2, 4])):
-        place = complex(random.normal(0, 0.15), random.normal(0, 0.09)) * UNIT_PX
-        width = log_uniform(random, 0.025, 0.28)
-        height = min(width * random.uniform(0.25, 1.2), 0.16)
+    for _ in range(random.choice([0, 0, 1, 1, 2, 3, 4])):
+        # Lamps and windows are mostly overhead.
+        place = complex(random.normal(0, 0.14), random.normal(-0.04, 0.09)) * UNIT_PX
+        width = log_uniform(random, 0.035, 0.3)
+        shapes, slant = _glare(width, random), np.exp(1j * random.normal(0, 0.3))
         for side, eye in enumerate(face.eyes):
             offset, opacity = place + complex(*random.normal(0, 4, 2)), random.uniform(0.1, 1.3)
-            glint = outline(0, width, height, 2.5) * np.exp(1j * random.normal(0, 0.3))
-            glint += random.normal(0, 0.06 * width * UNIT_PX, 2 * len(glint)).view(complex)
             softness_px = random.uniform(0, 2.5)
-            paint(face.image, eye.middle + offset + glint, 255.0, min(opacity, 1), 0, softness_px)
-            if eye.visible and opacity > 0.7 and width > 0.2 and abs(offset) < 0.06 * UNIT_PX:
+            for shape, line_px in shapes:
+                ragged = random.normal(0, 0.04 * width * UNIT_PX, 2 * len(shape)).view(complex)
+                glint = eye.middle + offset + shape * slant + ragged
+                paint(face.image, glint, 255.0, min(opacity, 1), line_px, softness_px)
+            is_whole = len(shapes) == 1 and not shapes[0][1] and opacity > 0.7
+            if eye.visible and is_whole and width > 0.2 and abs(offset) < 0.06 * UNIT_PX:
                 face = face.with_eye(side, replace(eye, visible=None))
     return face
