@@ -15,7 +15,8 @@ from pathlib import Path
 
 import av
 import cv2
-from arena import RECORDINGS, print_head, print_row
+from arena import RECORDINGS, one_core, print_head, print_row
+from batch import write_clip
 from speed import frames
 
 import livetrack
@@ -86,6 +87,11 @@ def commands(folder):
             shutil.copy(RECORDINGS / "closures.mp4", drives / f"{number}.mp4")
         return wall_s("analyze", drives, "--out", drives / "out", "--jobs", jobs)
 
+    def on_two_and_one(*arguments):
+        two_s = wall_s(*arguments, clip := write_clip(folder / "long.mp4", 120))
+        with one_core():
+            return two_s, wall_s(*arguments, clip)
+
     def describe_s(size):
         cv2.imwrite(str(folder / "face.jpg"), next(frames(RECORDINGS / "demo.mp4", size)))
         return wall_s("describe", folder / "face.jpg")
@@ -101,6 +107,11 @@ def commands(folder):
         ("`describe`: 640x480, then 8K", describe_s((640, 480)), describe_s((7680, 4320))),
         ("`evaluate`: 20 pictures, then 200", evaluate_s(20), evaluate_s(200)),
         ("`analyze`, 40 recordings: two jobs, then one", analyze_s(40, 2), analyze_s(40, 1)),
+        (
+            "`livetrack FILE --csv`, two minutes: two cores, then one",
+            *on_two_and_one("track", "--no-window", "--csv", os.devnull),
+        ),
+        ("`analyze`, the same", *on_two_and_one("analyze", "--overwrite", "--out", folder / "out")),
     ):
         print_row(title, f"{first_s:.2f}", f"{second_s:.2f}", f"{second_s / first_s:.2f}")
 

@@ -13,6 +13,7 @@ from arena import print_head, print_row
 
 from livetrack.detection.descriptors import hu_descriptor
 from livetrack.detection.label_matcher import CLASSES, LabelClassifier, Mixture
+from livetrack.detection.matcher import Search, whole
 from livetrack.images import read_picture
 from livetrack.scoring.folders import read_portraits
 from livetrack.scoring.metrics import eye_errors
@@ -62,7 +63,8 @@ def hu_steps(data):
     def score(title, matcher):
         shares = []
         for rows in (studio, webcam):
-            matches = [matcher.search(read_picture(path), (28, math.inf))[0] for path, _ in rows]
+            images = (read_picture(path) for path, _ in rows)
+            matches = [matcher.search(one, Search(whole(one), (28, math.inf)))[0] for one in images]
             errors = eye_errors(
                 np.array([match.pair for match in matches]), np.array([eyes for _, eyes in rows])
             )

@@ -17,6 +17,7 @@ import cv2
 import numpy as np
 import psutil
 from arena import ENVIRONMENT, RECORDINGS, contest, one_core, print_head, print_row, python_for
+from mjpeg_server import MjpegServer
 
 import livetrack
 
@@ -31,6 +32,7 @@ FACES = (
 LOSSES = ("head_turns_partly_out.mp4", "face_then_none.mov", "look_away_profile.mp4")
 NOBODY = "no_face_people_from_behind.mp4"
 WARM_UP = 3
+CAMERA_S, TIMED_OUT = 30, 124
 
 
 def frames(path, size=(640, 480), count=300):
@@ -115,9 +117,11 @@ def nobody(images):
     )
 
 
-def child_cpu_s(command):
+def child_cpu_s(command, status=0):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, capture_output=True, env=ENVIRONMENT)
+    run = subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT)
+    if run.returncode != status:
+        sys.exit(run.stderr)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -168,6 +172,25 @@ def whole_process(clip, folder):
         "`livetrack FILE --csv`, a minute of 720p, against decoding alone",
         *best_of([ours, [sys.executable, "-c", decode, path]], 1),
     )
+
+
+def camera(clip):
+    """A 720p Motion JPEG camera on loopback. Each program is stopped after the same time."""
+    loop = (
+        "import cv2, mediapipe, sys\n"
+        "mesh = mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True)\n"
+        "video = cv2.VideoCapture(sys.argv[1])\n"
+        "while (image := video.read()[1]) is not None:\n"
+        "    mesh.process(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))"
+    )
+    ours = [sys.executable, "-m", "livetrack", "--no-window", "--mute", "--csv", os.devnull]
+    stop = ["timeout", "--signal=TERM", str(CAMERA_S)]
+    with MjpegServer(noisy(frames(clip, (1280, 720)), 2), fps=30) as server, one_core():
+        ours_s, theirs_s = (
+            child_cpu_s([*stop, *command, server.address], status=TIMED_OUT)
+            for command in (ours, [python_for("mediapipe"), "-c", loop])
+        )
+    report(f"{CAMERA_S} s of a 720p camera, against an OpenCV and MediaPipe loop", ours_s, theirs_s)
 
 
 def launch(clip):
@@ -262,6 +285,7 @@ def main(data=None, *only):
             "nobody": lambda: nobody(noisy(empty, 2)),
             "window": lambda: window(faces[0]),
             "process": lambda: whole_process(faces[0], Path(folder)),
+            "camera": lambda: camera(faces[0]),
             "launch": lambda: launch(faces[0]),
             "steadiness": lambda: steadiness(faces),
         }

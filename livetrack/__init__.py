@@ -95,16 +95,16 @@ __all__ = [
 ]
 
 # Where the names above live. They load on first use, so that the command can answer Ctrl-C
-# while OpenCV and NumPy are still loading.
+# while OpenCV and NumPy are still loading. What nearly every program needs comes first.
 _MODULES = (
     "errors",
-    "config_file",
     "results",
+    "tracking.tracker",
+    "tracking.still",
+    "driver.monitor",
+    "config_file",
     "capture.opening",
     "capture.recorder",
-    "driver.monitor",
-    "tracking.still",
-    "tracking.tracker",
     "replaying",
     "output.overlay",
 )

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import cv2
@@ -14,7 +15,9 @@ Value = TypeVar("Value")
 
 @cache
 def _blas_libraries() -> list[Any]:
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+    """OpenCV's wheels carry a BLAS of their own, which nothing here calls."""
+    libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+    return [blas for blas in libraries if "opencv" not in Path(blas.filepath).parent.name]
 
 
 def on_one_thread(function: Callable[Parameters, Value]) -> Callable[Parameters, Value]:
@@ -35,9 +38,9 @@ def on_one_thread(function: Callable[Parameters, Value]) -> Callable[Parameters,
     return limited
 
 
-def use_one_thread() -> None:
-    """For processes that are ours alone."""
+def use_one_thread(opencv_threads: int = 1) -> None:
+    """For processes that are ours alone. With more for OpenCV, decoding runs beside tracking."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # For copies that load later, such as SciPy's.
-    cv2.setNumThreads(1)
+    cv2.setNumThreads(opencv_threads)
     for blas in _blas_libraries():
         blas.set_num_threads(1)

@@ -6,6 +6,9 @@ import pytest
 from hypothesis import settings
 from support import DATA, frame_of
 
+import livetrack
+from livetrack.engine import engine_for
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -24,6 +27,17 @@ def hopper():
 @pytest.fixture(scope="session")
 def shut():
     return frame_of("closures", 160)
+
+
+@pytest.fixture(scope="session")
+def close():
+    """A face near enough for its eyes to have classes."""
+    return frame_of("demo", 0)
+
+
+@pytest.fixture(scope="session")
+def model():
+    return engine_for(livetrack.Config()).figure
 
 
 @pytest.fixture(scope="session")

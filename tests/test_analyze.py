@@ -122,7 +122,7 @@ def test_without_the_extra_it_writes_tables_and_says_how(drives):
     assert_refused(run, "--thumbnails", "[report]")
 
 
-def crash_on_b(job):
+def crash_on_b(job, _):
     return os._exit(9) if job.name == "b" else {"frames": 1}
 
 

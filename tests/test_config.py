@@ -1,7 +1,8 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, cli
@@ -13,6 +14,13 @@ from livetrack.config import DriverConfig, TrackingConfig
 def test_the_shipped_file_is_the_defaults():
     assert cli("config").stdout == (ROOT / "config.yaml").read_text()
     assert load_config(ROOT / "config.yaml") == Config() == load_config()
+
+
+def test_the_file_of_0_1_0_keeps_every_value():
+    path = ROOT / "tests" / "stored" / "config-1.yaml"
+    loaded = asdict(load_config(path))
+    for section, settings in yaml.safe_load(path.read_text()).items():
+        assert {key: loaded[section][key] for key in settings} == settings
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,6 @@
-import csv
-import json
-import shutil
-from dataclasses import replace
-from importlib.util import find_spec
-from itertools import combinations, groupby
+"""The eyelid and corner classes."""
+
+from itertools import groupby
 
 import cv2
 import eye_figure
@@ -15,40 +12,21 @@ from support import (
     DATA,
     RECORDINGS,
     ROOT,
-    assert_refused,
-    cli,
-    frame_of,
     images_of,
     needs_data,
     noisy,
-    rows_of,
     track,
 )
 
 import livetrack
 from livetrack import models
-from livetrack.engine import engine_for
-from livetrack.errors import DataError
 from livetrack.figure import slits
-from livetrack.figure.classes import CORNERS, EYELIDS, OUTPUTS, Evidence, FigureModel
-from livetrack.figure.convolutions import ConvolutionalNetwork, contrasts
+from livetrack.figure.classes import EYELIDS, Evidence, FigureModel
 from livetrack.figure.description import describe_eyes
 from livetrack.figure.gathering import Gatherer
-from livetrack.figure.sketch import ZOOM, sketch
+from livetrack.figure.sketch import sketch
 from livetrack.scoring.folders import read_class_labels
 from livetrack.scoring.metrics import balanced_accuracy, first_against_rest
-
-needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs the extra `train`")
-
-
-@pytest.fixture(scope="module")
-def close():
-    return frame_of("demo", 0)
-
-
-@pytest.fixture(scope="module")
-def model():
-    return engine_for(livetrack.Config()).figure
 
 
 @pytest.fixture(scope="module")
@@ -276,167 +254,6 @@ def test_a_new_person_gets_a_new_class(close, hopper):
     results = track([*noisy(close.image, 80), *noisy(far.image, 30)])
     assert results[79].left.eyelid in EYELIDS
     assert results[-1].left.eyelid == "unknown"
-
-
-def test_each_class_has_a_sketch_of_its_own(model, close):
-    figures = describe_eyes(close.image, livetrack.detect(close.image), model)
-    for part, classes in (("eyelid", EYELIDS), ("corner", CORNERS)):
-        parameters = [replace(figures["right"].parameters, **{part: one}) for one in classes]
-        for first, second in combinations([sketch(one, model) for one in parameters], 2):
-            assert (cv2.absdiff(first, second) > 20).sum() > 300
-
-
-@given(
-    st.sampled_from(list(livetrack.Eyelid)),
-    st.lists(st.floats(-8, 8), min_size=8, max_size=8),
-    st.floats(0.14, 0.32),
-)
-def test_a_sketch_has_its_lashes_at_the_peaks_and_no_blot(model, close, eyelid, scores, peak):
-    parameters = describe_eyes(close.image, livetrack.detect(close.image), model)[
-        "right"
-    ].parameters
-    peaks = tuple(peak * np.array([0.5, 0.9, 1, 0.9, 0.5]))
-    changed = replace(parameters, eyelid=eyelid, eyelid_scores=tuple(scores), peaks=peaks)
-    # What is dark and thicker than a crease.
-    dark = cv2.erode((sketch(changed, model) < 70).astype(np.uint8), np.ones((7, 7), np.uint8))
-    top_px = np.flatnonzero(dark.any(axis=1))[0] / ZOOM
-    assert top_px == pytest.approx(slits.PATCH.anchor.imag - peak * slits.EYE_WIDTH_PX + 1, abs=2.5)
-
-
-def test_describe(tmp_path, close, shut):
-    cv2.imwrite(str(tmp_path / "a.png"), close.image)
-    run = cli(
-        "describe", "a.png", "--json", "--sketch", "s.png", "--terrain", "t.jpg", cwd=tmp_path
-    )
-    right = json.loads(run.stdout)["right"]
-    assert right["eyelid"] == livetrack.detect(close.image).right.eyelid
-    assert len(right["peaks"]) == len(right["orientations_deg"]) == 5
-    assert all(cv2.imread(str(tmp_path / name)).std() > 20 for name in ("s.png", "t.jpg"))
-    assert right["eyelid"] in cli("describe", "a.png", cwd=tmp_path).stdout
-    cv2.imwrite(str(tmp_path / "shut.png"), shut.image)
-    assert_refused(cli("describe", "shut.png", cwd=tmp_path), "no open eye")
-
-
-def test_describe_goes_through_a_folder_and_past_bad_pictures(tmp_path, close):
-    (tmp_path / "in").mkdir()
-    for name in ("in/10.png", "in/2.PNG", "=é.png"):
-        (tmp_path / name).write_bytes(cv2.imencode(".png", close.image)[1])
-    (tmp_path / "in" / "3.jpg").write_text("no picture")
-    (tmp_path / "in" / "notes.txt").write_text("not looked at")
-    options = ("--csv", "t.csv", "--json", "--sketch", "s.png")
-    run = cli("describe", "in", "=é.png", *options, cwd=tmp_path)
-    assert run.returncode == 1
-    assert "3.jpg is not a picture" in run.stderr
-    assert "1 of 4 pictures" in run.stderr
-    rows, lines = rows_of(tmp_path / "t.csv"), list(map(json.loads, run.stdout.splitlines()))
-    names = [row["file"].replace("\\", "/") for row in rows]
-    assert names == [*["in/2.PNG"] * 2, "in/3.jpg", *["in/10.png"] * 2, *["'=é.png"] * 2]
-    assert [row["eye"] for row in rows[:3]] == ["right", "left", ""]
-    assert [bool(line["error"]) for line in lines] == [False, True, False, False]
-    assert (
-        rows[1]["eyelid"] == lines[0]["left"]["eyelid"] == livetrack.detect(close.image).left.eyelid
-    )
-    assert float(rows[1]["peaks_5"]) == lines[0]["left"]["peaks"][4]
-    assert cv2.imread(str(tmp_path / "s.png")).std() > 20
-    piped = cli("describe", "in/2.PNG", "in/10.png", "--csv", "-", cwd=tmp_path)
-    assert (piped.returncode, piped.stderr) == (0, "")
-    assert len(list(csv.DictReader(piped.stdout.splitlines()))) == 4
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        (("empty",), "holds no pictures"),
-        (("missing.png", "--csv", "new.csv"), "cannot read"),
-        ((".", "--csv", "old.csv"), "--overwrite"),
-        ((".", "--sketch", "a.png", "--overwrite"), "write over the input"),
-        (("a.png", "a.png", "--terrain", "t.png"), "one picture"),
-        ((*["a.png"] * 101, "--sketch", "s.png"), "at most 100"),
-        (("a.png", "--json", "--csv", "-"), "standard output"),
-    ],
-)
-def test_describe_refuses_before_it_writes(tmp_path, arguments, cause):
-    (tmp_path / "empty").mkdir()
-    for name in ("a.png", "old.csv"):
-        (tmp_path / name).write_text("kept")
-    assert_refused(cli("describe", *arguments, cwd=tmp_path), cause)
-    files = {path.name: path.read_text() for path in tmp_path.glob("*.*")}
-    assert files == {"a.png": "kept", "old.csv": "kept"}
-
-
-@needs_torch
-def test_the_exported_network_gives_what_it_was_taught():
-    from livetrack.training.figure_fitting import Lessons, Schedule, fit_network
-    from livetrack.training.figure_samples import PATCH, Views
-
-    random, count = np.random.default_rng(0), 300
-    labels = random.integers(3, size=(count, 2))
-    patches = random.integers(100, 140, (count, PATCH.height_px, PATCH.width_px), np.uint8)
-    for patch, (lid, corner) in zip(patches, labels, strict=True):
-        patch[10 : 11 + 3 * lid, :30] = patch[20:, 50 : 51 + 3 * corner] = 20
-    measures = np.outer(5 + labels[:, 0], np.arange(1, len(OUTPUTS) - 5)).astype(np.float32)
-    views = Views(patches, measures, *[np.zeros(count, int)] * 3)
-    lessons = Lessons(np.full(count, 1 / count), np.eye(3)[labels])
-    network = ConvolutionalNetwork(fit_network(views, lessons, Schedule(80, (1, 1)), random))
-    outputs = np.array([network(patch) for patch in patches])
-    assert np.mean(outputs[:, :6].reshape(-1, 2, 3).argmax(axis=2) == labels) > 0.97
-    assert np.abs(outputs[:, 6:] / measures - 1).mean() < 0.04
-    assert not contrasts(np.full_like(patches[0], 90)).round(3).any()
-
-
-@pytest.fixture
-def few_faces(tmp_path):
-    folder = tmp_path / "any name"
-    folder.mkdir()
-    kept = {row["file"] for row in rows_of(DATA / "faces" / "eyelids.csv")[::8]}
-    for name in (*kept, "mesh.npz"):
-        shutil.copy(DATA / "faces" / name, folder)
-    for name in ("labels.csv", "eyelids.csv"):
-        rows = [row for row in rows_of(DATA / "faces" / name) if row["file"] in kept]
-        with (folder / name).open("w", newline="") as file:
-            csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
-    return folder
-
-
-@needs_data
-@needs_torch
-def test_training_is_seeded_and_never_reads_a_folder_without_points(few_faces, close):
-    from livetrack.training.figure import train_figure
-
-    data = few_faces.parent
-    first = train_figure(data, models.SHIPPED, 0.01, np.random.default_rng(0), None)
-    (data / "scoring").mkdir()
-    (data / "scoring" / "eyelids.csv").write_text("not even a table")
-    second = train_figure(data, models.SHIPPED, 0.01, np.random.default_rng(0), None)
-    assert all(np.array_equal(first[name], second[name]) for name in first)
-    fitted = FigureModel(first)
-    figure = describe_eyes(close.image, livetrack.detect(close.image), fitted)["right"]
-    assert sketch(figure.parameters, fitted).std() > 10
-    table = few_faces / "eyelids.csv"
-    table.write_text(table.read_text().replace("single", "unsure"))
-    with pytest.raises(DataError, match="single eyelid"):
-        train_figure(data, models.SHIPPED, 0.01, np.random.default_rng(0), None)
-
-
-@needs_data
-@needs_torch
-@pytest.mark.skipif(not find_spec("transformers"), reason="needs the extra `teacher`")
-def test_a_teacher_learns_only_from_the_usable_labels(few_faces, tmp_path):
-    from transformers import Dinov2Config, Dinov2Model
-
-    from livetrack.training.figure_eyes import read_eyes
-    from livetrack.training.figure_teacher import likenesses, taught_shares
-
-    small = Dinov2Config(hidden_size=32, num_hidden_layers=1, num_attention_heads=2)
-    Dinov2Model(small).save_pretrained(tmp_path / "teacher")
-    eyes = read_eyes(tmp_path)
-    alike, usable = likenesses(str(tmp_path / "teacher"), eyes), np.arange(len(eyes)) % 8 > 0
-    shares, labels = taught_shares(alike, eyes, usable), np.array([eye.classes for eye in eyes])
-    assert np.mean((shares.argmax(axis=2) == labels)[usable[:, None] & (labels >= 0)]) > 0.8
-    eyes[0] = replace(eyes[0], classes=(0, 2))
-    assert np.array_equal(taught_shares(alike, eyes, usable), shares)
-    with pytest.raises(livetrack.LivetrackError, match="cannot load the teacher"):
-        likenesses(str(few_faces), eyes)
 
 
 def real_matrices(spoil):

@@ -124,9 +124,9 @@ class Job:
 running_jobs: set[Job] = set()  # In this process.
 
 
-def analyze(job: Job) -> SummaryRow:
+def analyze(job: Job, cores: int = 1) -> SummaryRow:
     """Never raises for a bad recording: its error is its row."""
-    use_one_thread()
+    use_one_thread(opencv_threads=cores)
     silence_opencv()
     logging.basicConfig(format="livetrack: %(message)s")
     thread = threading.get_ident()  # A cluster's worker runs several jobs at once.

@@ -62,13 +62,14 @@ def _end_with_parent() -> None:
 
 
 def run_locally(jobs: Sequence[Job], processes: int) -> Finished:
-    """Each job with its row, as they finish."""
+    """Each job with its row, as they finish. Cores that no job would have help to decode."""
+    cores_each = max(min(processes, os.cpu_count() or 1) // len(jobs), 1)
     most = _MOST_WINDOWS_PROCESSES if sys.platform == "win32" else processes
     context, interrupted = multiprocessing.get_context("spawn"), []
     with ProcessPoolExecutor(min(processes, len(jobs), most), context, _start_worker) as executor:
         try:
             with _holding_back_ctrl_c():
-                futures = {executor.submit(analyze, job): job for job in jobs}
+                futures = {executor.submit(analyze, job, cores_each): job for job in jobs}
             for future in as_completed(futures):
                 if isinstance(future.exception(), BrokenExecutor) and len(jobs) > 1:
                     interrupted.append(futures[future])

@@ -3,11 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from livetrack.detection import candidates, terrain
-from livetrack.detection.matcher import Match, Survey, lies_on
+from livetrack.detection.matcher import Match, Search, Survey, lies_on
 from livetrack.detection.measurement import Measurer
 from livetrack.detection.moments import survey_cells
 from livetrack.detection.patches import Axes, Location, Pair
-from livetrack.detection.search import LEAST_PIT_CURVATURE, Proposal, SearchNetwork, groups, pyramid
+from livetrack.detection.search import (
+    LEAST_PIT_CURVATURE,
+    Level,
+    Proposal,
+    SearchNetwork,
+    groups,
+    levels_for,
+)
 from livetrack.images import Array
 
 # A level of the pyramid finds faces from this share of the size that the search was fitted to.
@@ -17,6 +24,8 @@ _LEVEL_FROM_SIZE = 0.92
 _PROPOSALS_PER_TILE = 12
 # A masked face scores low in the search, so the best of the rest get one try in the end.
 _LIKELY_SCORE, _LONG_SHOT_SCORE, _LONG_SHOTS = 0.0, -2.2, 8
+# Hardly anything but a face scores this high in the search.
+_STRONG_SCORE = 4.0
 # A face this sure (99.3%) needs no rival, and hides what else is proposed on it.
 _SURE_LOGIT = 5.0
 
@@ -54,25 +63,26 @@ class CellsMatcher:
         pits, _ = terrain.pits(layers, LEAST_PIT_CURVATURE)
         return Survey(axes, patch, picture, layers, patch.to_axes(pits).tolist())
 
-    def search(
-        self,
-        image: Array,
-        sizes_px: tuple[float, float],
-        known: Sequence[Axes] = (),
-        thorough: bool = True,
-    ) -> Iterator[list[Match]]:
+    def search(self, image: Array, search: Search, known: Sequence[Axes]) -> Iterator[list[Match]]:
         """The faces of each level of the pyramid, then the long shots'. Unsure ones may overlap."""
-        least_px, most_px = sizes_px
         taken, long_shots = list(known), []
-        pixel_px = least_px / (_LEVEL_FROM_SIZE * self._search.patch.eye_distance_px)
-        for group in groups(pyramid(image, pixel_px, most_px / least_px)):
-            proposals = self._search.propose(
-                group, _LONG_SHOT_SCORE if thorough else _LIKELY_SCORE, _PROPOSALS_PER_TILE
-            )
-            long_shots += [one for one in proposals if one.score <= _LIKELY_SCORE]
-            yield self._judge(image, [one for one in proposals if one.score > _LIKELY_SCORE], taken)
+        for proposals in self._proposals(image, search):
+            likely = [one for one in proposals if one.score > _LIKELY_SCORE]
+            long_shots += proposals[len(likely) :]
+            # One strong proposal spares the reading of the many others on its face.
+            strong = [one for one in _free(likely, taken)[:1] if one.score > _STRONG_SCORE]
+            matches = self._judge(image, strong, taken)
+            yield matches + self._judge(image, [one for one in likely if one not in strong], taken)
         long_shots.sort(key=lambda proposal: -proposal.score)
         yield self._judge(image, _free(long_shots, taken)[:_LONG_SHOTS], taken)
+
+    def _proposals(self, image: Array, search: Search) -> Iterator[list[Proposal]]:
+        """For each group of levels, the best first."""
+        levels = levels_for(image, search, _LEVEL_FROM_SIZE * self._search.patch.eye_distance_px)
+        least_score = _LONG_SHOT_SCORE if search.is_thorough else _LIKELY_SCORE
+        for group in groups(map(Level.mirrored, levels) if search.is_mirrored else levels):
+            proposals = self._search.propose(group, least_score, _PROPOSALS_PER_TILE)
+            yield [one.mirrored() for one in proposals] if search.is_mirrored else proposals
 
     def _judge(self, image: Array, proposals: list[Proposal], taken: list[Axes]) -> list[Match]:
         """Measures the proposals that are faces, and adds the sure ones to `taken`."""
@@ -91,9 +101,9 @@ class CellsMatcher:
                 taken += tried[-1:] * (match.logit > _SURE_LOGIT)
         return matches
 
-    def pick(self, image: Array, sizes_px: tuple[float, float]) -> Pair | None:
+    def pick(self, image: Array, search: Search) -> Pair | None:
         """The first sure face, or else the surest."""
-        matches = [match for level in self.search(image, sizes_px) for match in level]
+        matches = [match for level in self.search(image, search, ()) for match in level]
         best = max(matches, key=lambda match: min(match.logit, _SURE_LOGIT), default=None)
         return Pair(best.location.right, best.location.left) if best else None
 

@@ -1,14 +1,12 @@
-"""Searching a part of the image for every face that is sure enough to be reported."""
+"""Which matches are sure enough to be reported as faces."""
 
 from collections.abc import Iterator, Sequence
 
-import cv2
-import numpy as np
-
-from livetrack.detection.matcher import Match, Matcher, lies_on, whole
-from livetrack.detection.patches import Axes, Location
+from livetrack.config import DetectionConfig
+from livetrack.detection.matcher import Match, Matcher, Search, lies_on
+from livetrack.detection.patches import Axes
 from livetrack.images import Array
-from livetrack.results import Region
+from livetrack.network import logit_of
 
 # A face that is followed may shrink to this share of the smallest that is sought.
 _LEAST_SHARE_OF_SMALLEST = 0.4
@@ -29,48 +27,37 @@ def is_accepted(match: Match, image: Array, least_logit: float, least_px: float)
     )
 
 
-def is_new_face(match: Match, image: Array, least_logit: float, least_px: float) -> bool:
-    """Whether a search's match is accepted. Many things look like a profile, so that needs more."""
+def _extra_logit(match: Match) -> float:
+    """What a search's match needs over the usual. Many things look like a profile."""
     turn = min(max((abs(match.forward) - _TURNED_FROM) / (1 - _TURNED_FROM), 0.0), 1.0)
     is_half_hidden = min(match.right.visible_logit, match.left.visible_logit) < 0
-    least_logit += _PROFILE_LOGIT * turn + _HIDDEN_EYE_LOGIT * is_half_hidden
-    return is_accepted(match, image, least_logit, least_px)
+    return _PROFILE_LOGIT * turn + _HIDDEN_EYE_LOGIT * is_half_hidden
 
 
-def search_region(
+def new_faces(
     matcher: Matcher,
     image: Array,
-    region: Region,
-    sizes_px: tuple[float, float],
+    searches: Sequence[Search],
+    config: DetectionConfig,
     known: Sequence[Axes] = (),
-    mirrored: bool = False,
-    thorough: bool = True,
 ) -> Iterator[list[Match]]:
-    """As `Matcher.search`, within a region.
-
-    A search starts from the right eye. In the mirror it starts from the left, if that is hidden.
-    """
-    if region == whole(image) and not mirrored:
-        yield from matcher.search(image, sizes_px, known, thorough)
-        return
-    piece = image[region.y : region.y + region.height, region.x : region.x + region.width]
-    piece = cv2.flip(piece, 1) if mirrored else np.ascontiguousarray(piece)
-    view = Axes(complex(region.x + mirrored * (region.width - 1), region.y), 1, mirrored)
-
-    def turned(axis: complex) -> complex:
-        return axis.conjugate() if mirrored else axis
-
-    known = [Axes(view.from_image(face.origin), turned(face.axis)) for face in known]
-    for matches in matcher.search(piece, sizes_px, known, thorough):
-        found = []
-        for right, left, axis in (match.location for match in matches if match.logit > 0):
-            right, left = map(view.to_image, (left, right) if mirrored else (right, left))
-            found.append(matcher.follow(image, Location(right, left, turned(axis))))
-        yield [match for match in found if match]
+    """The faces found so far but for the `known`, largest first, each time that there are more."""
+    least_logit, least_px = logit_of(config.find_confidence), config.min_eye_distance_px
+    found: list[Match] = []
+    for search in searches:
+        taken = [*known, *(match.location.axes() for match in found)]
+        for matches in matcher.search(image, search, taken):
+            if accepted := [
+                match
+                for match in matches
+                if is_accepted(match, image, least_logit + _extra_logit(match), least_px)
+            ]:
+                found += accepted
+                yield _distinct(found, known)
 
 
-def distinct(matches: Sequence[Match], known: Sequence[Axes] = ()) -> list[Match]:
-    """The surest match of each face that is not known yet, the largest face first."""
+def _distinct(matches: Sequence[Match], known: Sequence[Axes]) -> list[Match]:
+    """The surest match of each face."""
     kept: list[Match] = []
     taken = list(known)
     for match in sorted(matches, key=lambda match: -match.logit):

@@ -9,10 +9,10 @@ import numpy as np
 
 from livetrack.detection import terrain
 from livetrack.detection.descriptors import histogram_descriptor, hu_descriptor, sample_patches
-from livetrack.detection.matcher import Match, Survey, lies_on
+from livetrack.detection.matcher import Match, Search, Survey, lies_on
 from livetrack.detection.measurement import Measurer
 from livetrack.detection.patches import Axes, Location, Pair, Patch
-from livetrack.detection.search import PYRAMID_STEP, Level, pyramid, tiles
+from livetrack.detection.search import PYRAMID_STEP, Level, levels_for, tiles
 from livetrack.images import Array
 
 Descriptor = Callable[[Array], Array]
@@ -74,9 +74,9 @@ def _candidates_in(tile: Level, contrast: float) -> Candidates:
     return Candidates(tile.to_image(points[pairs]), _patches(labels, points[pairs]))
 
 
-def candidates(image: Array, least_px: float, most_px: float) -> Iterator[Candidates]:
+def candidates(image: Array, search: Search) -> Iterator[Candidates]:
     """Every pair of pits that lies as eyes could, tile by tile of a pyramid."""
-    for level in pyramid(image, least_px / _LEAST_APART_PX, most_px / least_px):
+    for level in levels_for(image, search, _LEAST_APART_PX):
         if level.image.shape[1] > _LEAST_APART_PX:
             contrast = contrast_of(level.image)
             for tile in tiles(level, overlap_px=round(1.4 * _MOST_APART_PX)):
@@ -133,11 +133,9 @@ class LabelClassifier:
         """A picture has room for far more small pairs than large, so each is less likely."""
         return one.logit + 2 * math.log(one.pair.distance_px)
 
-    def search(self, image: Array, sizes_px: tuple[float, float]) -> list[RankedPair]:
+    def search(self, image: Array, search: Search) -> list[RankedPair]:
         """The best few pairs in the image, the best first."""
-        found = [
-            one for tile in candidates(image, *sizes_px) for one in self._best(tile, _FINALISTS)
-        ]
+        found = [one for tile in candidates(image, search) for one in self._best(tile, _FINALISTS)]
         finalists = sorted(found, key=self.rank, reverse=True)[:_FINALISTS]
         return sorted(
             (self.label_again(image, one) for one in finalists), key=self.rank, reverse=True
@@ -179,15 +177,12 @@ class LabelMatcher:
         match = self._measurer.measure(image, face, axes, survey=survey)
         return match._replace(logit=one.logit) if match and match.logit > 0 else None
 
-    def search(
-        self,
-        image: Array,
-        sizes_px: tuple[float, float],
-        known: Sequence[Axes] = (),
-        thorough: bool = True,
-    ) -> Iterator[list[Match]]:
-        """All sizes at once, since the classifier ranks them against each other."""
-        ranked = self._classifier.search(image, sizes_px)
+    def search(self, image: Array, search: Search, known: Sequence[Axes]) -> Iterator[list[Match]]:
+        """All sizes at once, since the classifier ranks them against each other.
+
+        It starts from both eyes, so it needs no mirror.
+        """
+        ranked = self._classifier.search(image, search)
         free = [one for one in ranked if not any(lies_on(one.pair.axes(), face) for face in known)]
         yield [match for one in free if one.logit > 0 and (match := self._measured(image, one))]
 
@@ -202,6 +197,6 @@ class LabelMatcher:
             else None
         )
 
-    def pick(self, image: Array, sizes_px: tuple[float, float]) -> Pair | None:
+    def pick(self, image: Array, search: Search) -> Pair | None:
         """The classifier's own first choice."""
-        return next((one.pair for one in self._classifier.search(image, sizes_px)), None)
+        return next((one.pair for one in self._classifier.search(image, search)), None)

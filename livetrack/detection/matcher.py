@@ -36,27 +36,29 @@ class Match(NamedTuple):
         return self.right.visible_logit > 0 or self.left.visible_logit > 0
 
 
+class Search(NamedTuple):
+    """Where to look for faces, and for what range of eye distances."""
+
+    region: Region
+    sizes_px: tuple[float, float]
+    # A search starts from the right eye. In the mirror it starts from the left, if that is hidden.
+    is_mirrored: bool = False
+    # One that is not may miss a face that is half hidden.
+    is_thorough: bool = True
+
+
 class Matcher(Protocol):
     """Decides which pits are eyes."""
 
-    def search(
-        self,
-        image: Array,
-        sizes_px: tuple[float, float],
-        known: Sequence[Axes] = (),
-        thorough: bool = True,
-    ) -> Iterator[list[Match]]:
-        """The faces whose size lies in the range, but for the `known`. Larger ones come first.
-
-        One that is not `thorough` may miss a face that is half hidden.
-        """
+    def search(self, image: Array, search: Search, known: Sequence[Axes]) -> Iterator[list[Match]]:
+        """The faces, but for the `known`. Larger ones come first."""
 
     def follow(
         self, image: Array, predicted: Location, last: Match | None = None, may_carry: bool = False
     ) -> Match | None:
         """The face in the region around a prediction. `last` is its match in the frame before."""
 
-    def pick(self, image: Array, sizes_px: tuple[float, float]) -> Pair | None:
+    def pick(self, image: Array, search: Search) -> Pair | None:
         """The pair that the matcher itself ranks first, however unsure. This is what is scored."""
 
 
@@ -74,6 +76,13 @@ def region_around(axes: Axes, reach: float, image: Array) -> Region:
 def whole(image: Array) -> Region:
     """The region that is all of the image."""
     return Region(0, 0, image.shape[1], image.shape[0])
+
+
+def bounds(regions: Sequence[Region]) -> Region:
+    """The least region that holds them all."""
+    x, y = min(one.x for one in regions), min(one.y for one in regions)
+    right = max(one.x + one.width for one in regions)
+    return Region(x, y, right - x, max(one.y + one.height for one in regions) - y)
 
 
 def lies_on(other: Axes, face: Axes) -> bool:

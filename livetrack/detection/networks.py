@@ -18,8 +18,9 @@ from livetrack.network import Network
 
 # In eye distances: an average mouth lies this far under the eyes, and this far before them.
 _MOUTH_BELOW, _MOUTH_FORWARD = 1.15, 0.25
+# A closer look, since the eye is known to lie in the middle.
+_REFINING_SCALE = 0.9
 # About a pixel of the eye's patch, so that each reading meets another grid.
-_REFINING_SCALE = 0.9  # A closer look, since the eye is known to lie in the middle.
 _REFINING_SHIFTS = (0.019 + 0.012j, -0.019 - 0.012j)
 
 
@@ -61,10 +62,7 @@ def patch_moments(
 ) -> Array:
     """The cell moments of a patch cut in each of the axes, a row each."""
     layers = survey_cells(patch.cut(image, places, oversampling))
-    return _rows(cell_moments(layers, (patch.cell_rows,) * len(places)), patch)
-
-
-def _rows(moments: Array, patch: Patch) -> Array:
+    moments = cell_moments(layers, (patch.cell_rows,) * len(places))
     starts = range(0, moments.shape[1], patch.cell_rows + 1)
     blocks = np.array([moments[:, start : start + patch.cell_rows] for start in starts])
     return blocks.reshape(len(starts), -1)
@@ -84,7 +82,12 @@ class PatchNetwork:
         self.patch = Patch(int(width), int(height), eye_distance, complex(anchor_x, anchor_y))
         self.outputs: list[str] = arrays["outputs"].tolist()
         self.network = Network(arrays)
-        self._blocks: dict[int, Array] = {}
+        self._rows, self._columns = self.patch.cell_rows, self.patch.cell_columns
+        shape = (MOMENTS_PER_CELL, self._rows, self._columns)
+        _, row, column = np.unravel_index(self.network.blocks, shape)
+        self._block_row, self._block_column = row[:, 0], column[:, 0]
+        self._block_shape = int(np.ptp(row[0])) + 1, int(np.ptp(column[0])) + 1
+        self._block_cells: dict[int, Array] = {}
 
     def _getter(self, *names: str) -> "itemgetter[tuple[int, ...]]":
         if missing := [name for name in names if name not in self.outputs]:
@@ -96,12 +99,31 @@ class PatchNetwork:
 
     def _run_on(self, layers: Array, count: int) -> Array:
         """The outputs for each of `count` patches that were surveyed as one stack."""
-        moments = cell_moments(layers, (self.patch.cell_rows,) * count)
-        if count not in self._blocks:
-            index = np.arange(moments.size).reshape(MOMENTS_PER_CELL, *layers.shape[2:])
-            blocks = self.network.blocks
-            self._blocks[count] = _rows(index, self.patch)[:, blocks].reshape(-1, blocks.shape[1])
-        return self.network.decide(self.network.encode(moments.take(self._blocks[count])))
+        moments = cell_moments(layers, (self._rows,) * count)
+        if count not in self._block_cells:
+            starts = np.arange(count) * (self._rows + 1) * self._columns
+            self._block_cells[count] = (
+                starts[:, None] + self._block_offsets(self._columns)
+            ).ravel()
+        return self._run_at(moments, self._block_cells[count])
+
+    def _block_offsets(self, columns: int) -> Array:
+        """How many cells after a patch's first each of its blocks starts, in a grid this wide."""
+        return np.asarray(self._block_row * columns + self._block_column)
+
+    def _run_at(self, moments: Array, cells: Array) -> Array:
+        """The outputs for the blocks that start in these cells.
+
+        A block is encoded at every cell: plain copies are quicker than picking the values out.
+        """
+        _, height, width = moments.shape
+        layer, down, right = moments.strides
+        rows, columns = self._block_shape
+        count = (height - rows + 1) * width - columns + 1
+        shape, strides = (MOMENTS_PER_CELL, rows, columns, count), (layer, down, right, right)
+        blocks: Array = np.ndarray(shape, np.float32, moments, 0, strides)
+        codes = self.network.encode(blocks.reshape(-1, count).T)
+        return self.network.decide(codes.take(cells, axis=0))
 
 
 class FaceNetwork(PatchNetwork):

@@ -18,6 +18,11 @@ _INVERSE_LINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 _OVERSAMPLE_FROM_STEP_PX = 2.2
 
 
+def affine(across: complex, down: complex, corner: complex) -> Array:
+    """OpenCV's matrix for the map that takes (x, y) to corner + x across + y down."""
+    return np.array(((across.real, down.real, corner.real), (across.imag, down.imag, corner.imag)))
+
+
 class Axes(NamedTuple):
     """A coordinate system in the image. Its unit of length is the distance between the eyes."""
 
@@ -139,9 +144,7 @@ class Patch(NamedTuple):
             step = axis / (self.eye_distance_px * factor)
             across, down = -step if mirrored else step, step * 1j
             corner = origin - across * anchor.real - down * anchor.imag
-            matrix = np.array(
-                ((across.real, down.real, corner.real), (across.imag, down.imag, corner.imag))
-            )
+            matrix = affine(across, down, corner)
             target = stack[index * size[1] : (index + 1) * size[1]]
             cv2.warpAffine(image, matrix, size, target, flags, cv2.BORDER_REPLICATE)
         if factor == 1:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from livetrack.detection import terrain
+from livetrack.detection.matcher import Search
 from livetrack.detection.moments import CELL_PX, MOMENTS_PER_CELL, cell_moments, survey_cells
 from livetrack.detection.networks import PatchNetwork, coordinates
 from livetrack.detection.patches import Axes, Patch
@@ -22,7 +23,7 @@ LEAST_SIDE_PX = 13
 # Large levels are cut into overlapping tiles, which bounds memory and keeps the work in cache.
 _TILE_PX, _TILE_OVERLAP_PX = 204, 30
 # Levels up to this size share a sheet, as far apart as a window reaches under its pit.
-_SMALL_LEVEL_PIXELS, _GAP_CELLS = 2000, 3
+_SMALL_LEVEL_PIXELS, _GAP_CELLS = 2500, 3
 # A level's pixel is as good from three samples a side as from all, and its cost is then bounded.
 _SAMPLES_PER_PIXEL, _SAMPLED_FROM_PIXEL_PX = 3, 6.0
 # Proposals this near each other, in eye distances, lead the face network to the same face.
@@ -39,6 +40,11 @@ class Level(NamedTuple):
     def to_image(self, points: Array) -> Array:
         """Where pixels of the level lie in the image."""
         return self.origin + points * self.pixel_px
+
+    def mirrored(self) -> "Level":
+        """The level of an image that is mirrored about x = 0."""
+        far_corner = self.origin + (self.image.shape[1] - 1) * self.pixel_px
+        return Level(cv2.flip(self.image, 1), -far_corner.conjugate(), self.pixel_px)
 
 
 def shrink(octaves: list[Array], pixel_px: float) -> Level:
@@ -69,6 +75,14 @@ def pyramid(image: Array, finest_pixel_px: float, size_range: float = math.inf) 
     for step in range(math.floor(steps), -1, -1):
         level = shrink(octaves, finest_pixel_px * PYRAMID_STEP**step / stride_px)
         yield Level(level.image, level.origin * stride_px, level.pixel_px * stride_px)
+
+
+def levels_for(image: Array, search: Search, least_apart_px: float) -> Iterator[Level]:
+    """The pyramid of a search's region. On each level, eyes are at least this far apart."""
+    region, (least_px, most_px) = search.region, search.sizes_px
+    part = image[region.y : region.y + region.height, region.x : region.x + region.width]
+    for level in pyramid(part, least_px / least_apart_px, most_px / least_px):
+        yield Level(level.image, level.origin + complex(region.x, region.y), level.pixel_px)
 
 
 def tiles(level: Level, overlap_px: int = _TILE_OVERLAP_PX) -> Iterator[Level]:
@@ -178,6 +192,11 @@ class Proposal(NamedTuple):
     score: float
     axes: Axes
 
+    def mirrored(self) -> "Proposal":
+        """The same face, mirrored about x = 0."""
+        origin, axis, _ = self.axes
+        return Proposal(self.score, Axes(-origin.conjugate(), axis.conjugate()))
+
 
 class SearchNetwork(PatchNetwork):
     """Scores each pit as a right eye, and proposes the face that it would belong to."""
@@ -186,21 +205,12 @@ class SearchNetwork(PatchNetwork):
         super().__init__(arrays)
         self._score = self.outputs.index("face_logit")
         self._eyes = [self.outputs.index(name) for name in coordinates("right", "left")]
-        blocks = self.network.blocks
-        self._block_cells = math.isqrt(blocks.shape[1] // MOMENTS_PER_CELL)
-        self._block_row, self._block_column = np.divmod(blocks[:, 0], self.patch.cell_columns)
 
     def read(self, cells: PitCells) -> Array:
-        """The outputs on `cells.windows()`, with each block encoded only once."""
-        _, height, width = cells.moments.shape
-        layer, down, right = cells.moments.strides
-        side = self._block_cells
-        shape = (MOMENTS_PER_CELL, side, side, (height - side + 1) * width - side + 1)
-        blocks: Array = np.ndarray(shape, np.float32, cells.moments, 0, (layer, down, right, right))
-        codes = self.network.encode(blocks.reshape(-1, shape[3]).T)
+        """The outputs on `cells.windows()`."""
+        width = cells.moments.shape[2]
         starts = cells.row * width + cells.column
-        offsets = self._block_row * width + self._block_column
-        return self.network.decide(codes.take(starts[:, None] + offsets, axis=0))
+        return self._run_at(cells.moments, starts[:, None] + self._block_offsets(width))
 
     def propose(self, group: list[Level], least_score: float, most: int) -> list[Proposal]:
         """The `most` best distinct proposals of each tile, or of all small levels. Best first."""

@@ -99,9 +99,9 @@ def survey(image: Array, sigma_px: float, radius_px: int = 1, cell_px: int = 1) 
 def _positions(shape: tuple[int, ...], radius_px: int) -> Array:
     """Where each pixel of a survey, in the order in which it stores them, lies in the image."""
     cell_px = math.isqrt(shape[1])
-    y, x, row, column = np.indices((cell_px, cell_px, *shape[2:])).reshape(4, -1)
+    y, x, row, column = np.indices((cell_px, cell_px, *shape[2:]), np.float32, sparse=True)
     across, down = column * cell_px + x + radius_px, row * cell_px + y + radius_px
-    return np.asarray(across + 1j * down, np.complex64)
+    return np.asarray(across + 1j * down).ravel()
 
 
 def pits(layers: Array, least_curvature: float, radius_px: int = 1) -> tuple[Array, Array]:

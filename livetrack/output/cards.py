@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from livetrack.config import DriverConfig
 from livetrack.output.overlay import lip_outline
 from livetrack.output.pen import AMBER, CARD, FAINT, GREEN, GREY, INK, WHITE, Colour, Pen
+from livetrack.output.times import clock_text
 from livetrack.results import DriverState, Event, Gaze, Head, Level, Mouth, Result
 
 # The red of the banner is too dark for small letters.
@@ -19,12 +20,6 @@ _LEVEL_COLOURS = {
 _MARGIN, _ROW = 10, 20
 # The gaze's field reaches this many times as far as the road does.
 _FIELD_REACH = 2.0
-
-
-def clock_text(time_s: float) -> str:
-    """Minutes and seconds, such as 1:03.5."""
-    minutes, tenths = divmod(round(10 * time_s), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"
 
 
 def _begin(pen: Pen, title: str, value: str = "", tint: Colour = WHITE) -> None:
@@ -122,7 +117,7 @@ def draw_events(pen: Pen, events: Iterable[Event]) -> None:
         tint = _ALARM if event.is_alarm else WHITE
         name = f"{event.type.replace('_', ' ')} {event.direction or ''}"
         length = "now" if event.end_s is None else f"{event.end_s - event.start_s:.1f} s"
-        pen.text(clock_text(event.start_s), _MARGIN * unit + y, 9, GREY)
+        pen.text(clock_text(event.start_s, 1), _MARGIN * unit + y, 9, GREY)
         pen.text(name, 76 * unit + y, 10, tint)
         pen.text(length, pen.width - _MARGIN * unit + y, 9, GREY, "right")
 

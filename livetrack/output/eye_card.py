@@ -1,8 +1,8 @@
 """One eye of the side panel: enlarged, as terrain and as a sketch, with its class."""
 
 import cv2
-import numpy as np
 
+from livetrack.detection.patches import affine
 from livetrack.figure.classes import FigureModel
 from livetrack.figure.description import describe_eyes
 from livetrack.figure.sketch import sketch
@@ -82,9 +82,7 @@ class EyeCard:
         across, down = side * step, 1j * step
         corner = (inner + outer) / 2 - across * tile.width / 2
         corner -= down * tile.height * PATCH.anchor.imag / PATCH.height_px
-        matrix = np.array(
-            [[across.real, down.real, corner.real], [across.imag, down.imag, corner.imag]]
-        )
+        matrix = affine(across, down, corner)
         flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (tile.width, tile.height)
         tile.paste(0, colour(cv2.warpAffine(image, matrix, size, flags=flags)))
 

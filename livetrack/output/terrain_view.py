@@ -6,7 +6,7 @@ import numpy as np
 from livetrack.detection import terrain
 from livetrack.detection.candidates import eye_pits
 from livetrack.detection.matcher import Match, region_around
-from livetrack.detection.patches import Pair
+from livetrack.detection.patches import Pair, affine
 from livetrack.detection.terrain import Label
 from livetrack.images import Array, colour, grey
 from livetrack.output.overlay import Placement
@@ -66,10 +66,7 @@ def paint_survey(pen: Pen, place: Placement, match: Match) -> None:
     area = pen.part(start, complex(extent.real.max(), extent.imag.max()) - start).canvas
     if not area.size:
         return
-    corner -= start
-    matrix = np.array(
-        [[across.real, down.real, corner.real], [across.imag, down.imag, corner.imag]]
-    )
+    matrix = affine(across, down, corner - start)
     warped = cv2.warpAffine(painted, matrix, area.shape[1::-1], flags=cv2.INTER_NEAREST)
     blend = cv2.addWeighted(cv2.cvtColor(warped, cv2.COLOR_BGRA2BGR), 0.7, area, 0.3, 0)
     cv2.copyTo(blend, cv2.extractChannel(warped, 3), area)

@@ -12,12 +12,12 @@ from livetrack.errors import OutputError
 from livetrack.figure.classes import FigureModel
 from livetrack.images import Array
 from livetrack.loop import Controls, Output, Step
-from livetrack.output.cards import clock_text
 from livetrack.output.files import unused_path, write_picture
 from livetrack.output.messages import Caption
 from livetrack.output.recording import RecordingSwitch
 from livetrack.output.screen import Screen
 from livetrack.output.sound import AlarmSound
+from livetrack.output.times import clock_text
 from livetrack.output.view import Look, View, window_size
 from livetrack.results import Event
 
@@ -121,7 +121,7 @@ class Window(Output):
             "RECORDING" * self._recording.is_on,
             "muted" * self._sound.muted,
             f"PAUSED at frame {step.frame.index}" if self._paused else self._speed,
-            clock_text(step.frame.time_s)[: None if self._paused else -2],
+            clock_text(step.frame.time_s, decimals=int(self._paused)),
             "h: help",
         ]
         return "    ".join(filter(None, parts))

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from livetrack.capture.files import pictures_in
 from livetrack.config import Config, MatcherName
+from livetrack.detection.matcher import Search, whole
 from livetrack.engine import engine_for
 from livetrack.errors import DataError
 from livetrack.images import Array, read_picture
@@ -97,9 +98,8 @@ def pick_all(paths: list[Path], config: Config, name: MatcherName) -> Array:
     """The pair that the matcher itself ranks first, however unsure, before anything refines it."""
     matcher = engine_for(replace(config, detection=replace(config.detection, matcher=name))).matcher
     sizes_px = (config.detection.min_eye_distance_px, math.inf)
-    return np.array(
-        [matcher.pick(image, sizes_px) or (MISSED, MISSED) for image in pictures(paths, name)]
-    )
+    picks = (matcher.pick(image, Search(whole(image), sizes_px)) for image in pictures(paths, name))
+    return np.array([pick or (MISSED, MISSED) for pick in picks])
 
 
 def count_found(folder: Path, config: Config) -> tuple[int, int]:

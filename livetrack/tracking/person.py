@@ -42,7 +42,7 @@ _LID_LOGIT, _TURNED_LID_LOGIT = 1.5, 3.5
 _LEAST_OPENNESS_FOR_GAZE = 0.3
 # A yawn takes seconds, so a mouth is read this often while it is under this openness, and then
 # often enough to see it shut between syllables.
-_SHUT_MOUTH_INTERVAL_S, _SHUT_MOUTH_BELOW, _OPEN_MOUTH_INTERVAL_S = 0.24, 0.25, 0.09
+_SHUT_MOUTH_INTERVAL_S, _SHUT_MOUTH_BELOW, _OPEN_MOUTH_INTERVAL_S = 0.29, 0.25, 0.09
 # Towards profile, half of it is out of sight.
 _MOUTH_WITHIN_DEG = 65.0
 

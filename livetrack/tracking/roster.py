@@ -17,7 +17,7 @@ _RETURN_WITHIN, _RETURN_SIZE_RATIO = 2.2, 1.55
 # These bound time and memory on a stream of passers-by. Who was seen longest ago is forgotten.
 _MOST_LOST_TRACKS, _MOST_PEOPLE, _MOST_UNREPORTED_TRACKS = 8, 40, 6
 # Signatures are taken this often while a person is new or in doubt, and otherwise.
-_EAGER_SIGNATURE_S, _SIGNATURE_INTERVAL_S = 0.06, 1.0
+_EAGER_SIGNATURE_S, _SIGNATURE_INTERVAL_S = 0.06, 2.0
 # A cosine this far over or under the model's limit decides at once; a nearer one, after more views.
 _SURELY_SAME_BY, _SURELY_OTHER_BY, _VIEWS_TO_DECIDE = 0.12, 0.3, 4
 

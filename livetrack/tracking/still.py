@@ -4,11 +4,10 @@ import math
 from dataclasses import replace
 
 from livetrack.config import Config
-from livetrack.detection.faces import distinct, is_new_face, search_region
-from livetrack.detection.matcher import Match, whole
+from livetrack.detection.faces import new_faces
+from livetrack.detection.matcher import Match, Search, whole
 from livetrack.engine import Engine, engine_for
 from livetrack.images import Array, checked
-from livetrack.network import logit_of
 from livetrack.results import Result
 from livetrack.threads import on_one_thread
 from livetrack.tracking.person import Person
@@ -20,21 +19,13 @@ _DEFAULTS = Config()
 
 def _find(image: Array, config: Config, engine: Engine, everyone: bool) -> list[Match]:
     """The faces, the largest first. For the subject alone, smaller ones are not sought."""
-    least_px, least_logit = (
-        config.detection.min_eye_distance_px,
-        logit_of(config.detection.find_confidence),
-    )
+    sizes_px = (config.detection.min_eye_distance_px, math.inf)
+    searches = [Search(whole(image), sizes_px, is_mirrored) for is_mirrored in (False, True)]
     found: list[Match] = []
-    for mirrored in (False, True):
-        known = [match.location.axes() for match in found]
-        sizes_px = (least_px, math.inf)
-        for matches in search_region(
-            engine.matcher, image, whole(image), sizes_px, known, mirrored
-        ):
-            found += [one for one in matches if is_new_face(one, image, least_logit, least_px)]
-            if not everyone and any(_is_seated(one, image, config) for one in found):
-                return distinct(found)
-    return distinct(found)
+    for found in new_faces(engine.matcher, image, searches, config.detection):
+        if not everyone and any(_is_seated(one, image, config) for one in found):
+            break
+    return found
 
 
 def _is_seated(match: Match, image: Array, config: Config) -> bool:

@@ -4,14 +4,16 @@ import logging
 from collections.abc import Sequence
 
 from livetrack.config import Seat, TrackingConfig
+from livetrack.detection.matcher import Match, region_around
 from livetrack.images import Array
+from livetrack.tracking.thumbnails import correlation, part_of, thumbnail
 from livetrack.tracking.track import Track
 
 _log = logging.getLogger("livetrack")
 
 _HALVES = {"auto": (0, 0, 1, 1), "left": (0, 0, 0.5, 1), "right": (0.5, 0, 0.5, 1)}
 # Adults' eye distances differ by less than this, so it takes a nearer seat to be clearly larger.
-_CLEARLY_LARGER = 1.2
+CLEARLY_LARGER = 1.2
 # A false find, or a face that only passes, does not last this long.
 _PROBATION_S = 0.4
 # Someone who leans in and is gone this soon gives the role back to one who had it twice as long.
@@ -20,6 +22,10 @@ _LONGEST_VISIT_S = 3.0
 _SURE_LOGIT = 7.0
 # In the subject's place is within this many eye distances of it, and this factor of its size.
 _PLACE_WITHIN, _PLACE_SIZE_RATIO = 1.0, 1.35
+# Correlations of thumbnails over which a head was there before, and the whole scene is the same.
+_SAME_HEAD_ABOVE, _SAME_SCENE_ABOVE = 0.5, 0.8
+# In the subject's eye distances: how far a head reaches, and the size of a face one seat back.
+_HEAD_REACH, _BACK_SEAT_SIZE = 1.5, 0.65
 
 
 def is_in_seat(point: complex, seat: Seat, image: Array) -> bool:
@@ -44,6 +50,8 @@ class SubjectPolicy:
     def choose(self, tracks: Sequence[Track], image: Array, now_s: float) -> Track | None:
         """The subject, which may be out of view."""
         subject = self.subject
+        if len(tracks) == 1 and tracks[0] is subject:
+            return subject
         others = [track for track in tracks if track.is_visible and track is not subject]
         if subject and subject.is_visible:
             self._bystanders = {one for one in tracks if one in self._bystanders}.union(others)
@@ -62,15 +70,15 @@ class SubjectPolicy:
 
     def _has_claim(self, track: Track, image: Array, now_s: float) -> bool:
         subject, location = self.subject, track.match.location
-        if not self.is_seated(location.middle, image):
+        if not self._is_seated(location.middle, image):
             return False
         if subject is None or track.person is subject.person:
             return True
         if not self._is_users_choice:
-            is_larger = track.typical_size_px > _CLEARLY_LARGER * subject.typical_size_px
+            is_larger = track.typical_size_px > CLEARLY_LARGER * subject.typical_size_px
             if is_larger and (track.match.shows_an_eye or track.match.logit > _SURE_LOGIT):
                 return True
-            if not self.is_seated(subject.typical_place, image):
+            if not self._is_seated(subject.typical_place, image):
                 return True
         if subject.is_visible:
             return False
@@ -85,8 +93,29 @@ class SubjectPolicy:
         waited = now_s - subject.seen_s > self._config.wait_for_subject_s
         return waited and track not in self._bystanders
 
-    def is_seated(self, point: complex, image: Array) -> bool:
-        """Whether a face at this point may be the subject."""
+    def presume(
+        self, tracks: Sequence[Track], before: Array | None, image: Array, match: Match
+    ) -> Track | None:
+        """A new face stands for the lost subject, unless it seems to have been there all along.
+
+        `before` is the thumbnail of a frame that showed the subject.
+        """
+        subject, location = self.subject, match.location
+        if subject is None or subject.is_visible or subject not in tracks:
+            return None
+        if not (match.shows_an_eye and self._is_seated(location.middle, image)):
+            return None
+        if before is not None:
+            now = thumbnail(image)
+            head = part_of(region_around(location.axes(), _HEAD_REACH, image), image)
+            in_back_seat = location.size_px < _BACK_SEAT_SIZE * subject.typical_size_px
+            if correlation(before[head], now[head]) > _SAME_HEAD_ABOVE or (
+                in_back_seat and correlation(before, now) > _SAME_SCENE_ABOVE
+            ):
+                return None
+        return subject
+
+    def _is_seated(self, point: complex, image: Array) -> bool:
         return is_in_seat(point, self._config.seat, image)
 
     def next_face(self, tracks: Sequence[Track]) -> None:

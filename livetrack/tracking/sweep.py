@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -10,12 +9,13 @@ import cv2
 import numpy as np
 
 from livetrack.config import Config
-from livetrack.detection.matcher import region_around, whole
-from livetrack.detection.patches import Axes
+from livetrack.detection.matcher import Search, bounds, region_around, whole
+from livetrack.detection.patches import Location
 from livetrack.detection.search import PYRAMID_STEP
 from livetrack.images import Array
 from livetrack.results import Reason, Region
-from livetrack.tracking.thumbnails import brightness, part_of, thumbnail, why_no_face
+from livetrack.tracking.subject import CLEARLY_LARGER
+from livetrack.tracking.thumbnails import Part, brightness, part_of, thumbnail, why_no_face
 
 # In eye distances of the smallest face that a piece seeks. A piece of this area takes about as
 # long as two tracked frames, and pieces overlap by a face and a little more.
@@ -24,21 +24,25 @@ _PIECE_AREA, _PIECE_OVERLAP = 230.0, 3.0
 _RIVAL_INTERVAL_S, _BYSTANDER_INTERVAL_S = 1.2, 5.0
 # Faces under this share of the subject's size are behind the back seat, and the dearest to seek.
 _FAR_BEHIND_SHARE, _FAR_INTERVAL_S = 0.4, 30.0
-# For this long after a loss, half of the pieces are searched on every frame.
-_EAGER_S = 1.0
+# For this long after a loss, this share of the pieces is checked on every frame.
+_EAGER_S, _EAGER_SHARE = 1.0, 1 / 3
 # An unchanged piece holds no new face, but a borderline one deserves another try now and then.
 _CHANGED_BY, _RETRY_AFTER_INTERVALS, _LEAST_RETRY_S = 8, 5, 2.0
 # In eye distances: a third of the area of a face, and how far a head and its hair reach.
 _CHANGED_AREA, _OWN_REACH = 1.5, 1.8
-# Odd, so that both sides of the mirror get their turn.
+# In eye distances: a face of which only one edge has changed lies within this of the change.
+_CHANGE_MARGIN = 1.5
+# Long shots cost as much as the rest of a search, so they are tried on a new change and otherwise
+# this seldom. It is odd, so that both sides of the mirror get their turn.
 _THOROUGH_EVERY = 5
 # Infrared laptop cameras light every second or third frame. The others are at least a tenth darker.
 _PULSE_FRAMES, _UNLIT_BELOW = 3, 0.9
 _TOLERANCE_S = 1e-6
+_NOTHING = np.s_[:0, :0]
 
 
 @dataclass
-class Piece:
+class _Piece:
     """A region and a range of face sizes, and what it looked like when it was last searched."""
 
     region: Region
@@ -47,20 +51,47 @@ class Piece:
     checked_s: float = -math.inf
     searched_s: float = -math.inf
     picture: Array | None = None
-    has_changed: bool = False
-    # Long shots cost as much as the rest of a search, so not every search tries them.
-    is_thorough: bool = True
+    change: Region | None = None  # Where the last check found one.
 
-    @property
-    def mirrored(self) -> bool:
-        """Every other search is, in case the right eye is hidden."""
-        return self.searches % 2 == 0
+    def check(
+        self, small: Array, image: Array, now_s: float, retry_s: float, ignored: Part = _NOTHING
+    ) -> Search | None:
+        """A search of what has changed, or of it all after `retry_s`. `small` is the thumbnail."""
+        self.checked_s, earlier = now_s, self.change
+        region, is_thorough = self.region, self.searches % _THOROUGH_EVERY == 0
+        if self.picture is not None and now_s - self.searched_s < retry_s:
+            self.change = self._change(self.picture, small, image, ignored)
+            # A change gets a second search, in the mirror.
+            if not (changes := [one for one in (earlier, self.change) if one]):
+                return None
+            region, is_thorough = bounds(changes), is_thorough or not earlier
+        else:
+            self.searched_s = now_s
+        self.picture, self.searches = small, self.searches + 1
+        return Search(region, self.sizes_px, self.searches % 2 == 0, is_thorough)
+
+    def _change(self, before: Array, small: Array, image: Array, ignored: Part) -> Region | None:
+        """The part that may hold a new face, if enough has changed for one."""
+        differs = cv2.absdiff(small, before) > min(_CHANGED_BY, int(small.max()) // 16)
+        differs[ignored] = False
+        rows, columns = part = part_of(self.region, image)
+        across, down = image.shape[1] / small.shape[1], image.shape[0] / small.shape[0]
+        least_px, most_px = self.sizes_px
+        if np.count_nonzero(differs[part]) * across * down < _CHANGED_AREA * least_px**2:
+            return None
+        x, y, width, height = cv2.boundingRect(differs[part].astype(np.uint8))
+        own, margin_px = self.region, _CHANGE_MARGIN * most_px
+        x, y = x + columns.start, y + rows.start
+        left, top = max(x * across - margin_px, own.x), max(y * down - margin_px, own.y)
+        right = min((x + width) * across + margin_px, own.x + own.width)
+        bottom = min((y + height) * down + margin_px, own.y + own.height)
+        return Region(int(left), int(top), int(right - left), int(bottom - top))
 
 
-def _pieces(image: Array, least_px: float) -> list[Piece]:
+def _pieces(image: Array, least_px: float) -> list[_Piece]:
     """The largest faces come first."""
     height, width = image.shape[:2]
-    pieces: list[Piece] = []
+    pieces: list[_Piece] = []
     # What is left at the end is several small levels, whose calls cost more than their pixels.
     while 4 * width * height > _PIECE_AREA * least_px**2:
         count = math.ceil(width * height / (_PIECE_AREA * least_px**2))
@@ -70,9 +101,9 @@ def _pieces(image: Array, least_px: float) -> list[Piece]:
             for side_px, parts in ((width, math.ceil(count / rows)), (height, rows))
         )
         sizes_px = (least_px, least_px * PYRAMID_STEP)
-        pieces += [Piece(Region(x, y, w, h), sizes_px) for (x, w), (y, h) in product(*spans)]
+        pieces += [_Piece(Region(x, y, w, h), sizes_px) for (x, w), (y, h) in product(*spans)]
         least_px *= PYRAMID_STEP
-    return [Piece(whole(image), (least_px, math.inf)), *pieces[::-1]]
+    return [_Piece(whole(image), (least_px, math.inf)), *pieces[::-1]]
 
 
 def _spans(side_px: int, parts: int, overlap_px: float) -> list[tuple[int, int]]:
@@ -87,7 +118,7 @@ class Sweep:
         self._least_px = config.detection.min_eye_distance_px
         self._interval_s = config.tracking.search_interval_s
         self._shape: tuple[int, ...] = ()
-        self._pieces: list[Piece] = []
+        self._pieces: list[_Piece] = []
         self._recent_brightness: deque[float] = deque(maxlen=_PULSE_FRAMES)
         self._searched_brightness = math.inf
         self._next_s = self._followed_s = -math.inf
@@ -103,8 +134,8 @@ class Sweep:
             self._next_s, self.with_subject = -math.inf, None
         return is_new
 
-    def beside(self, image: Array, now_s: float, subject: Axes, has_room: bool) -> list[Piece]:
-        """While the subject is followed: at most one piece, the longest overdue.
+    def beside(self, image: Array, now_s: float, subject: Location, has_room: bool) -> list[Search]:
+        """While the subject is followed: at most one search, of the piece longest overdue.
 
         If the result `has_room` for another face, every size is sought as often as a rival's.
         """
@@ -113,29 +144,33 @@ class Sweep:
             return []
         self._recent_brightness.clear()
         self._searched_brightness = math.inf
-        self.with_subject = thumbnail(image)
+        self.with_subject = small = thumbnail(image)
 
-        def interval_s(piece: Piece) -> float:
-            share = piece.sizes_px[1] / abs(subject.axis)
-            if has_room or share > 1:
+        def interval_s(piece: _Piece) -> float:
+            share = piece.sizes_px[1] / subject.size_px
+            if has_room or share > CLEARLY_LARGER:
                 return _RIVAL_INTERVAL_S
             return _BYSTANDER_INTERVAL_S if share > _FAR_BEHIND_SHARE else _FAR_INTERVAL_S
 
-        def due_s(piece: Piece) -> float:
+        def due_s(piece: _Piece) -> float:
             return piece.checked_s + interval_s(piece)
 
-        piece, pieces = min(self._pieces, key=due_s), []
-        if due_s(piece) <= now_s:
-            # The subject's own head and body are no news.
-            head = region_around(subject, _OWN_REACH, image)
-            own = part_of(replace(head, height=image.shape[0] - head.y), image)
-            pieces = self._changed([piece], self.with_subject, image, now_s, interval_s(piece), own)
+        # The subject's own head and body are no news.
+        head = region_around(subject.axes(), _OWN_REACH, image)
+        own = part_of(replace(head, height=image.shape[0] - head.y), image)
+        search = None
+        for piece in sorted(self._pieces, key=due_s):
+            if search or due_s(piece) > now_s:
+                break
+            search = piece.check(small, image, now_s, _retry_s(interval_s(piece)), own)
+            if search and interval_s(piece) > _RIVAL_INTERVAL_S:
+                search = search._replace(is_thorough=piece.searches % _THOROUGH_EVERY == 0)
         self._next_s = min(*map(due_s, self._pieces), now_s + _RIVAL_INTERVAL_S)
-        return pieces
+        return [search] if search else []
 
     def without_subject(
         self, image: Array, now_s: float, step_s: float, is_busy: bool
-    ) -> list[Piece]:
+    ) -> list[Search]:
         """While there is no subject in view: a share of the pieces that keeps to the interval.
 
         None is given on a frame that `is_busy` with another search.
@@ -156,36 +191,11 @@ class Sweep:
         if is_unlit or (is_busy and not is_new):
             return []
         self._searched_brightness = light
-        share = 1.0 if is_new else max(step_s / self._interval_s, 0.5 * eager)
+        share = 1.0 if is_new else max(step_s / self._interval_s, _EAGER_SHARE * eager)
         due = sorted(due, key=lambda piece: piece.checked_s)[: math.ceil(share * len(self._pieces))]
-        return self._changed(due, small, image, now_s, 0.0 if eager else self._interval_s)
+        retry_s = self._interval_s if eager else _retry_s(self._interval_s)
+        return [search for piece in due if (search := piece.check(small, image, now_s, retry_s))]
 
-    def _changed(
-        self,
-        pieces: Sequence[Piece],
-        small: Array,
-        image: Array,
-        now_s: float,
-        interval_s: float,
-        ignored: tuple[slice, slice] = np.s_[:0, :0],
-    ) -> list[Piece]:
-        """Those in which enough has changed to hold a new face, or that are due for a retry."""
-        retry_s = interval_s and max(_RETRY_AFTER_INTERVALS * interval_s, _LEAST_RETRY_S)
-        least_change = min(_CHANGED_BY, int(small.max()) // 16)
-        pixel_area = image.shape[0] * image.shape[1] / small.size
-        changed = []
-        for piece in pieces:
-            piece.checked_s, piece.is_thorough = now_s, piece.searches % _THOROUGH_EVERY == 0
-            if piece.picture is not None and now_s - piece.searched_s < retry_s:
-                differs = cv2.absdiff(small, piece.picture) > least_change
-                differs[ignored] = False
-                area = np.count_nonzero(differs[part_of(piece.region, image)]) * pixel_area
-                has_changed = area >= _CHANGED_AREA * piece.sizes_px[0] ** 2
-                piece.is_thorough |= has_changed and not piece.has_changed
-                # A change gets a second search, in the mirror.
-                is_due, piece.has_changed = has_changed or piece.has_changed, has_changed
-                if not is_due:
-                    continue
-            piece.picture, piece.searched_s, piece.searches = small, now_s, piece.searches + 1
-            changed.append(piece)
-        return changed
+
+def _retry_s(interval_s: float) -> float:
+    return max(_RETRY_AFTER_INTERVALS * interval_s, _LEAST_RETRY_S)

@@ -1,10 +1,14 @@
 """What a thumbnail of the frame tells: why no face is seen, and what has changed."""
 
+from typing import TypeAlias
+
 import cv2
 import numpy as np
 
 from livetrack.images import Array, grey
 from livetrack.results import Reason, Region
+
+Part: TypeAlias = tuple[slice, slice]
 
 _WIDTH_PX, _HEIGHT_PX = 64, 48
 # Grey levels: the brightest part of a picture too dark to read, and the range of a blank one.
@@ -32,7 +36,7 @@ def why_no_face(small: Array) -> Reason:
     return Reason.NO_CONTRAST if brightest - darkest < _BLANK_BELOW else Reason.NO_FACE
 
 
-def part_of(region: Region, image: Array) -> tuple[slice, slice]:
+def part_of(region: Region, image: Array) -> Part:
     """The pixels of the thumbnail that a region of the image touches."""
     height, width = image.shape[:2]
     top, left = region.y * _HEIGHT_PX // height, region.x * _WIDTH_PX // width

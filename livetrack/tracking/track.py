@@ -11,8 +11,9 @@ from livetrack.tracking.person import Person
 
 # Heads slow down sooner than they speed up, and two frames' noise should not be doubled.
 _MOMENTUM, _LONGEST_COAST_S = 0.7, 0.15
-# The face network runs this often, and at once after a move of this many eye distances.
-_FACE_INTERVAL_S, _FACE_STALE_AFTER_MOVE = 0.15, 0.07
+# The face network runs this often, and at once after a move of this many eye distances. A head
+# turns about its neck, so it cannot turn 3 degrees without such a move.
+_FACE_INTERVAL_S, _FACE_STALE_AFTER_MOVE = 0.29, 0.07
 # A shorter loss is a dark or blurred frame. After a longer one, it may be someone else.
 BRIEF_LOSS_S = 0.3
 # The first second sets what is typical. After it, a passenger must lean for long to change it.

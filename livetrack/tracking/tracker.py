@@ -7,8 +7,8 @@ from functools import partial
 
 from livetrack.clock import Clock
 from livetrack.config import Config
-from livetrack.detection.faces import distinct, is_accepted, is_new_face, search_region
-from livetrack.detection.matcher import Match, region_around, whole
+from livetrack.detection.faces import is_accepted, new_faces
+from livetrack.detection.matcher import Match, Search, bounds, region_around, whole
 from livetrack.engine import engine_for
 from livetrack.images import Array, checked
 from livetrack.network import logit_of
@@ -16,8 +16,7 @@ from livetrack.results import Reason, Region, Result
 from livetrack.threads import on_one_thread
 from livetrack.tracking.roster import Roster
 from livetrack.tracking.subject import SubjectPolicy
-from livetrack.tracking.sweep import Piece, Sweep
-from livetrack.tracking.thumbnails import correlation, part_of, thumbnail
+from livetrack.tracking.sweep import Sweep
 from livetrack.tracking.track import BRIEF_LOSS_S, Track
 
 _log = logging.getLogger("livetrack")
@@ -33,9 +32,6 @@ _UNREPORTED_INTERVAL_S, _LOST_INTERVAL_S = 0.24, 0.19
 _LONGEST_DOUBT_S = 1.5
 # A face lost while pointing this far from the camera (the sine of 40 degrees) has turned away.
 _TURNED_AWAY = 0.64
-# Correlations of thumbnails over which a head was there before, and the whole scene is the same.
-_SAME_HEAD_ABOVE, _SAME_SCENE_ABOVE = 0.5, 0.8
-_BACK_SEAT_SIZE = 0.65
 
 
 class Tracker:
@@ -80,20 +76,19 @@ class Tracker:
         if len(roster.tracks) > 1:
             roster.part_overlaps(policy.subject, now_s)
         # Search, and associate what is new.
-        pieces = self._pieces(image, missed, step_s)
-        if pieces and (found := self._search(image, pieces)):
-            roster.associate(image, found, now_s, partial(self._presumed_subject, image))
+        searches = self._searches(image, missed, step_s)
+        if searches and (found := self._search(image, searches)):
+            presume = partial(policy.presume, roster.tracks, self._sweep.with_subject, image)
+            roster.associate(image, found, now_s, presume)
         # Choose.
         if self._wants_next_face:
             self._wants_next_face = False
             policy.next_face(roster.tracks)
         subject = policy.choose(roster.tracks, image, now_s)
-        others = [track for track in roster.tracks if track.is_visible and track is not subject]
-        others.sort(key=lambda track: (track not in self._reported, -track.typical_size_px))
-        del others[self._config.tracking.max_faces - 1 :]
+        others = self._others(subject) if self._config.tracking.max_faces > 1 else []
         self._reported = [subject, *others] if subject else others
         # Report.
-        searched = _bounds([piece.region for piece in pieces])
+        searched = bounds([search.region for search in searches]) if searches else None
         if subject and subject.is_visible:
             result = self._report(image, subject, time_s, searched)
         else:
@@ -149,60 +144,41 @@ class Tracker:
         track.miss(now_s)
         return not was_visible
 
-    def _pieces(self, image: Array, missed: list[Track], step_s: float) -> list[Piece]:
+    def _searches(self, image: Array, missed: list[Track], step_s: float) -> list[Search]:
         """Where to search: around the faces just lost, and wherever the sweep has got to."""
-        subject, pieces = self._policy.subject, []
+        subject, searches = self._policy.subject, []
         for track in missed:
             axes, size_px = track.match.location.axes(), track.match.location.size_px
             sizes_px = size_px / _WIDE_SIZE_RATIO, size_px * _WIDE_SIZE_RATIO
-            pieces.append(Piece(region_around(axes, _WIDE_REACH, image), sizes_px, searches=1))
+            searches.append(Search(region_around(axes, _WIDE_REACH, image), sizes_px))
         if subject and subject.is_visible:
             has_room = len(self._reported) < self._config.tracking.max_faces
-            axes = subject.match.location.axes()
-            return pieces or self._sweep.beside(image, self._now_s, axes, has_room)
-        return pieces + self._sweep.without_subject(image, self._now_s, step_s, bool(pieces))
+            location = subject.match.location
+            return searches or self._sweep.beside(image, self._now_s, location, has_room)
+        return searches + self._sweep.without_subject(image, self._now_s, step_s, bool(searches))
 
-    def _search(self, image: Array, pieces: list[Piece]) -> list[Match]:
-        """The faces in the pieces that no track is on."""
+    def _search(self, image: Array, searches: list[Search]) -> list[Match]:
+        """The faces that no track is on."""
         tracked = [track.match.location.axes() for track in self._roster.tracks if track.is_visible]
-        found: list[Match] = []
-        for piece in pieces:
-            known = tracked + [match.location.axes() for match in found]
-            place = piece.region, piece.sizes_px, known, piece.mirrored, piece.is_thorough
-            for matches in search_region(self._engine.matcher, image, *place):
-                found += [
-                    one
-                    for one in matches
-                    if is_new_face(one, image, self._find_logit, self._least_px)
-                ]
-        return distinct(found, tracked)
+        *_, found = (
+            [],
+            *new_faces(self._engine.matcher, image, searches, self._config.detection, tracked),
+        )
+        return found
 
-    def _presumed_subject(self, image: Array, match: Match) -> Track | None:
-        """A new face stands for the lost subject, unless it seems to have been there all along."""
-        subject, before, location = self._policy.subject, self._sweep.with_subject, match.location
-        if (
-            subject is None
-            or subject.is_visible
-            or not self._policy.is_seated(location.middle, image)
-        ):
-            return None
-        if not match.shows_an_eye:
-            return None
-        if before is not None:
-            now, head = thumbnail(image), part_of(region_around(location.axes(), 1.5, image), image)
-            in_back_seat = location.size_px < _BACK_SEAT_SIZE * subject.typical_size_px
-            if correlation(before[head], now[head]) > _SAME_HEAD_ABOVE or (
-                in_back_seat and correlation(before, now) > _SAME_SCENE_ABOVE
-            ):
-                return None
-        return subject if subject in self._roster.tracks else None
+    def _others(self, subject: Track | None) -> list[Track]:
+        """The other faces to report: those that were reported before, then the largest."""
+        others = [one for one in self._roster.tracks if one.is_visible and one is not subject]
+        others.sort(key=lambda track: (track not in self._reported, -track.typical_size_px))
+        return others[: self._config.tracking.max_faces - 1]
 
     def _report(self, image: Array, track: Track, time_s: float, searched: Region | None) -> Result:
         self._roster.identify(image, track, self._now_s)
         match = track.match
-        region = searched or whole(image)
         if match.survey and (track.appeared_s < self._now_s or not searched):
             region = region_around(match.survey.axes, _NEAR_REACH, image)
+        else:
+            region = searched or whole(image)
         return track.person.report(image, match, region, time_s, min(track.step_s, 1.0))
 
     def _why_not_found(self) -> Reason:
@@ -212,14 +188,3 @@ class Tracker:
         waited_for = self._now_s - subject.seen_s < self._config.tracking.wait_for_subject_s
         is_turned = waited_for and abs(subject.match.forward) > _TURNED_AWAY
         return Reason.TURNED_AWAY if is_turned else reason
-
-
-def _bounds(regions: list[Region]) -> Region | None:
-    if not regions:
-        return None
-    x, y = min(one.x for one in regions), min(one.y for one in regions)
-    right, bottom = (
-        max(one.x + one.width for one in regions),
-        max(one.y + one.height for one in regions),
-    )
-    return Region(x, y, right - x, bottom - y)

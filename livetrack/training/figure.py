@@ -90,11 +90,11 @@ def check_figure_inputs(data: Path, teacher: str | None) -> None:
 
 
 def train_figure(
-    data: Path, models: Path, effort: float, random: Generator, teacher: str | None
+    data: Path, effort: float, random: Generator, teacher: str | None
 ) -> dict[str, Array]:
     """The arrays of figure.npz, from every folder in `data` with points and classes.
 
-    The other `models` play no part: eyes are cut at their labelled corners, with jitter.
+    The other models play no part: eyes are cut at their labelled corners, with jitter.
     """
     course = prepare_course(data, effort, random, teacher)
     return fit_figure(course, np.ones(len(course.eyes), bool), effort, random)

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from livetrack.config import DetectionConfig
 from livetrack.detection.descriptors import mirrored
 from livetrack.detection.label_matcher import CLASSES, Descriptor, LabelClassifier, candidates
+from livetrack.detection.matcher import Search, whole
 from livetrack.detection.patches import Pair
 from livetrack.images import Array, grey, read_picture
 from livetrack.models import Arrays
@@ -55,7 +56,7 @@ def draw_patches(
     eyes, others = [], []
     for image, truth in _pictures(material, random):
         least_px = truth.distance_px / log_uniform(random, 1.4, 6)
-        found = list(candidates(image, max(least_px, 23.0), math.inf))
+        found = list(candidates(image, Search(whole(image), (max(least_px, 23.0), math.inf))))
         if not sum(len(tile.eyes) for tile in found):
             continue
         patches = np.concatenate([tile.patches for tile in found], axis=1)

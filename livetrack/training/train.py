@@ -72,7 +72,7 @@ def train(run: Run, workshop: Workshop) -> None:
 
         save(
             "figure",
-            train_figure(run.data, out, material.effort, seeded(seed, "figure"), run.teacher),
+            train_figure(run.data, material.effort, seeded(seed, "figure"), run.teacher),
         )
     for name in wanted(*DESCRIPTORS):
         save(name, train_label_matcher(Method(DESCRIPTORS[name]), material, seeded(seed, name)))

@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from livetrack.output.times import clock_text
+
 if TYPE_CHECKING:
     import jinja2
 
@@ -17,14 +19,6 @@ MARK = '<meta name="generator" content="livetrack">'
 def has_extra() -> bool:
     """Whether pages can be made."""
     return all(find_spec(name) for name in ("jinja2", "uplot"))
-
-
-def clock(time_s: float, decimals: int = 0) -> str:
-    """As a player shows it: `1:23.5` or `1:01:23.5`."""
-    minutes, seconds = divmod(round(abs(time_s), decimals), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    start = f"{hours}:{minutes:02}" if hours else f"{minutes}"
-    return f"{'-' * (time_s < 0)}{start}:{seconds:0{2 + decimals + bool(decimals)}.{decimals}f}"
 
 
 @cache
@@ -49,7 +43,7 @@ def _environment() -> "jinja2.Environment":
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {"from_uplot": _from_uplot, "mark": MARK}
     environment.filters |= {
-        "clock": clock,
+        "clock": clock_text,
         "words": lambda name: name.replace("_", " "),
         "percent": lambda share: "" if share is None else f"{share:.1%}",
     }
