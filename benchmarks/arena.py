@@ -30,6 +30,7 @@ ENVIRONMENT = {
 class Run(NamedTuple):
     cpu_s: np.ndarray
     eyes: np.ndarray
+    mouths: np.ndarray
 
     @property
     def found(self):
@@ -81,8 +82,9 @@ def contest(names, images, fps=30):
                 rows[name] += pickle.load(server.stdout)
     return {
         name: Run(
-            np.array([cpu_s for cpu_s, _ in got]),
-            np.array([eyes or [MISSED] * 2 for _, eyes in got]),
+            np.array([cpu_s for cpu_s, _, _ in got]),
+            np.array([eyes or [MISSED] * 2 for _, eyes, _ in got]),
+            np.array([mouth or 0 for _, _, mouth in got]),
         )
         for name, got in rows.items()
     }

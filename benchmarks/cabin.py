@@ -1,4 +1,4 @@
-"""Real drivers: `python benchmarks/cabin.py DATA [alarms] [states] [people]`."""
+"""Real drivers: `python benchmarks/cabin.py DATA [alarms] [states] [people] [peers]`."""
 
 import logging
 import sys
@@ -6,12 +6,13 @@ from itertools import islice, permutations
 from pathlib import Path
 
 import numpy as np
-from arena import print_head, print_row
+from arena import contest, print_head, print_row
 
 import livetrack
-from livetrack.images import read_picture
+from livetrack.images import colour, read_picture
 from livetrack.scoring.events import ALWAYS_SCORED, EventScore, read_intervals
 from livetrack.scoring.folders import read_portraits
+from livetrack.scoring.metrics import best_threshold
 from livetrack.table_file import read_table
 
 # Each gives the picture to track, or None to drop the frame.
@@ -71,9 +72,8 @@ def profiles_closed(data):
     return np.mean(["closed" in states_of(livetrack.detect(read_picture(path))) for path in tested])
 
 
-def upside_down_found(data):
-    paths = read_portraits(data / "faces").paths
-    return np.mean([livetrack.detect(read_picture(path)[::-1, ::-1]).found for path in paths])
+def upside_down(data):
+    return (colour(read_picture(path))[::-1, ::-1] for path in read_portraits(data / "faces").paths)
 
 
 def states(data):
@@ -87,7 +87,6 @@ def states(data):
         "`night_profile_awake` with an eye `closed`", f"{share_closed(aside, 1.4, 4.6)[1]:.1%}"
     )
     print_row("Test profiles with an eye `closed`", f"{profiles_closed(data):.1%}")
-    print_row("Test faces found upside down", f"{upside_down_found(data):.1%}")
 
 
 def swaps_noticed(data, gap_s):
@@ -113,8 +112,27 @@ def people(data):
         print_row(title, *(f"{share:.0%}" for share in swaps_noticed(data, gap_s)))
 
 
+def peers(data):
+    names, stills, found = ("livetrack", "mediapipe"), ("livetrack still", "mediapipe still"), []
+    print_head("", *names)
+    for path in read_intervals(data / "cabin" / "events.csv"):
+        with livetrack.open_source(path) as frames:
+            runs = contest(names, (frame.image for frame in frames), frames.fps)
+        found.append([run.found.mean() for run in runs.values()])
+    print_row("Frames with a face, mean of `cabin`", *map("{:.1%}".format, np.mean(found, axis=0)))
+    print_row("The same, in each one's worst clip", *map("{:.1%}".format, np.min(found, axis=0)))
+    rows = read_table(data / "yawns" / "yawns.csv", ("file", "yawn"))
+    is_yawn = np.array([row.flag("yawn") for row in rows])
+    runs = contest(stills, (colour(read_picture(row.file())) for row in rows))
+    print_row(
+        "Yawn frames", *(f"{best_threshold(run.mouths, is_yawn)[0]:.2f}" for run in runs.values())
+    )
+    runs = contest(stills, upside_down(data))
+    print_row("Test faces found upside down", *(f"{run.found.mean():.1%}" for run in runs.values()))
+
+
 if __name__ == "__main__":
     logging.disable()
-    for part in (alarms, states, people):
+    for part in (alarms, states, people, peers):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             part(Path(sys.argv[1]))

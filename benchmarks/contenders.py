@@ -1,16 +1,28 @@
 """livetrack and its peers behind one call. Each runs in a process of its own, timed alike.
 
 As a script, this serves one contender: it reads requests for frames from standard input, and
-answers with the CPU time and the eyes for each. It must import in the peers' environment too.
+answers with the CPU time, the eyes and the mouth's openness. It must import in the peers'
+environment too.
 """
 
 import os
 import pickle
 import sys
 import time
+from collections.abc import Callable
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+
+
+class Contender(NamedTuple):
+    """Only `find` is timed, so the peers get their colour conversion free."""
+
+    prepare: Callable
+    find: Callable
+    eyes_of: Callable
+    mouth_of: Callable = lambda *_: None
 
 
 def livetrack_contender(still, matcher="cells", faces=1):
@@ -24,7 +36,9 @@ def livetrack_contender(still, matcher="cells", faces=1):
         return enough and [complex(eye.x, eye.y) for eye in (result.right, result.left)]
 
     find = (lambda image, _: livetrack.detect(image, config)) if still else tracker.update
-    return np.copy, find, eyes_of
+    return Contender(
+        np.copy, find, eyes_of, lambda result, _: result.mouth and result.mouth.openness
+    )
 
 
 def mediapipe_contender(still, faces=1):
@@ -34,16 +48,24 @@ def mediapipe_contender(still, faces=1):
         static_image_mode=still, refine_landmarks=True, max_num_faces=faces
     )
 
+    def points(found, image, *indices):
+        marks = (found.multi_face_landmarks[0].landmark[index] for index in indices)
+        return [complex(p.x * image.shape[1] - 0.5, p.y * image.shape[0] - 0.5) for p in marks]
+
     def eyes_of(found, image):
         if len(found.multi_face_landmarks or ()) < faces:
             return None
-        irises = (found.multi_face_landmarks[0].landmark[index] for index in (468, 473))
-        return [complex(p.x * image.shape[1] - 0.5, p.y * image.shape[0] - 0.5) for p in irises]
+        return points(found, image, 468, 473)
 
-    return (
+    def mouth_of(found, image):
+        upper_lip, lower_lip, right, left = points(found, image, 13, 14, 468, 473)
+        return abs(lower_lip - upper_lip) / abs(left - right)
+
+    return Contender(
         lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2RGB),
         lambda image, _: mesh.process(image),
         eyes_of,
+        mouth_of,
     )
 
 
@@ -79,7 +101,7 @@ def dlib_contender(carry_box):
             .tolist()
         )
 
-    return to_grey, find, eyes_of
+    return Contender(to_grey, find, eyes_of)
 
 
 def haar_contender():
@@ -103,11 +125,9 @@ def haar_contender():
                 return sorted(centres, key=lambda centre: centre.real)
         return None
 
-    return to_grey, find, lambda found, _: found
+    return Contender(to_grey, find, lambda found, _: found)
 
 
-# Each gives (prepare, find, eyes_of). Only `find` is timed, so the peers get their colour
-# conversion free.
 CONTENDERS = {
     "livetrack": lambda: livetrack_contender(still=False),
     "livetrack still": lambda: livetrack_contender(still=True),
@@ -125,7 +145,7 @@ CONTENDERS = {
 def serve(name):
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # The peers print.
-    prepare, find, eyes_of = CONTENDERS[name]()
+    prepare, find, eyes_of, mouth_of = CONTENDERS[name]()
     while sys.stdin.buffer.peek(1):
         path, times_s = pickle.load(sys.stdin.buffer)
         rows = []
@@ -133,7 +153,8 @@ def serve(name):
             image = prepare(frame)
             started_s = time.process_time()
             found = find(image, time_s)
-            rows.append((time.process_time() - started_s, eyes_of(found, image) or None))
+            cpu_s, eyes = time.process_time() - started_s, eyes_of(found, image) or None
+            rows.append((cpu_s, eyes, eyes and mouth_of(found, image)))
         pickle.dump(rows, answers)
         answers.flush()
 

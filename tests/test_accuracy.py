@@ -182,7 +182,7 @@ def test_narrow_smiling_eyes_are_open(name):
 
 
 def test_a_face_upside_down_is_no_upright_face():
-    assert cabin.upside_down_found(DATA) <= 0.02
+    assert np.mean([livetrack.detect(image).found for image in cabin.upside_down(DATA)]) <= 0.02
 
 
 def test_yawn_frames():

@@ -20,6 +20,9 @@ from livetrack.images import Array
 # A level of the pyramid finds faces from this share of the size that the search was fitted to.
 # Any lower, and the smallest faces are missed when they are rolled.
 _LEVEL_FROM_SIZE = 0.92
+# In a face, a bowl that is flatter than this share of its mean slope is no eye. Open
+# eyes reach 0.6 or more.
+_LEAST_PIT_SHARE = 0.4
 # Room for a full car in each tile, and for the false proposals of a cluttered scene.
 _PROPOSALS_PER_TILE = 12
 # A masked face scores low in the search, so the best of the rest get one try in the end.
@@ -60,7 +63,8 @@ class CellsMatcher:
         patch = self._measurer.face.patch
         picture = patch.cut(image, (axes,))
         layers = survey_cells(picture)
-        pits, _ = terrain.pits(layers, LEAST_PIT_CURVATURE)
+        least_curvature = max(_LEAST_PIT_SHARE * terrain.mean_slope(layers), LEAST_PIT_CURVATURE)
+        pits, _ = terrain.pits(layers, least_curvature)
         return Survey(axes, patch, picture, layers, patch.to_axes(pits).tolist())
 
     def search(self, image: Array, search: Search, known: Sequence[Axes]) -> Iterator[list[Match]]:
@@ -96,7 +100,7 @@ class CellsMatcher:
             if any(lies_on(face.location.axes(), other) for other in tried):
                 continue
             if match := self._measurer.measure(image, face, place):
-                matches.append(match)
+                matches.append(match := self._measurer.judge_again(image, match))
                 tried.append(match.location.axes())
                 taken += tried[-1:] * (match.logit > _SURE_LOGIT)
         return matches

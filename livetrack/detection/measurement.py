@@ -13,6 +13,8 @@ _FACE_REACH, _EYE_REACH = 0.17, 0.06
 _MOST_REREADINGS = 2
 # A guess that is well off scores low even on a face, so only what is under this is given up.
 _LOST_LOGIT = -3.0
+# No scene without a face has scored this much.
+_BEYOND_LUCK_LOGIT = 8.0
 # Clear eyes score 10 or more, and vouch for their face without the face network. Fainter ones may
 # be read where they were sought, and so fall behind.
 _VOUCHING_LOGIT = 9.0
@@ -27,6 +29,11 @@ def _seen(rough: Location, eyes: Eyes) -> Location:
     # Towards profile, the line between the eyes tells less and less of size and roll.
     trust = min(max(abs(line / axis) - 0.55, 0.0) / 0.35, 1.0)
     return Location(at_right, at_left, axis + trust * (at_left - at_right - line))
+
+
+def _logit(face: FaceReading, right: EyeReading, left: EyeReading) -> float:
+    """A face needs more to be believed the less its eyes can be seen."""
+    return face.logit + 0.5 * min(max(max(right.visible_logit, left.visible_logit) - 4, -6), 0)
 
 
 class Measurer:
@@ -70,17 +77,24 @@ class Measurer:
         seen = _seen(face.location, eyes)
         if guess.error(seen) > _EYE_REACH:
             seen = _seen(face.location, eyes := self.eyes.read(image, seen))
-        # A face needs more to be believed the less its eyes can be seen.
-        clearer = max(eyes[0].visible_logit, eyes[1].visible_logit)
-        logit = face.logit + 0.5 * min(max(clearer - 4, -6), 0)
-        return Match(logit, seen, face.forward, *eyes, survey)
+        return Match(_logit(face, *eyes), seen, face.forward, *eyes, survey)
+
+    def judge_again(self, image: Array, match: Match) -> Match:
+        """A search keeps its luckiest reading, so a narrow find needs a second opinion."""
+        if not 0 < match.logit < _BEYOND_LUCK_LOGIT:
+            return match
+        face = self.face.refine(image, match.location)
+        return match._replace(logit=_logit(face, match.right, match.left))
 
     def refine(self, image: Array, match: Match) -> Match:
-        """Averages the eyes over more readings, where there is no next frame to do it."""
-        if min(match.right.visible_logit, match.left.visible_logit) < _VOUCHING_LOGIT:
-            # Faint eyes are read where they are sought, so the face is first placed at its best.
-            (face,) = self.face.read(image, [match.location.axes()])
-            right, left = eyes = self.eyes.read(image, face.location)
-            match = match._replace(location=_seen(face.location, eyes), right=right, left=left)
-        right, left = eyes = self.eyes.refine(image, match.location, (match.right, match.left))
-        return match._replace(location=_seen(match.location, eyes), right=right, left=left)
+        """Averages over more readings, where there is no next frame to do it."""
+        face, at, eyes = (
+            self.face.refine(image, match.location),
+            match.location,
+            (match.right, match.left),
+        )
+        if min(eye.visible_logit for eye in eyes) < _VOUCHING_LOGIT:
+            # Faint eyes are read where they are sought, so they are sought where the face has them.
+            at = _seen(face.location, eyes := self.eyes.read(image, face.location))
+        right, left = eyes = self.eyes.refine(image, at, eyes)
+        return Match(match.logit, _seen(at, eyes), face.forward, right, left)

@@ -142,9 +142,20 @@ class FaceNetwork(PatchNetwork):
         """The reading of a patch that has been surveyed already."""
         return self._reading(guess, self._run_on(layers, 1).tolist()[0])
 
+    def refine(self, image: Array, at: Location) -> FaceReading:
+        """The mean of a reading and one in the mirror, whose errors partly cancel."""
+        axes = at.axes()
+        plain, mirrored = self.read(image, [axes, axes._replace(mirrored=True)])
+        points = zip(plain.location, mirrored.location, strict=True)
+        location = Location._make((first + second) / 2 for first, second in points)
+        logit, forward = (plain.logit + mirrored.logit) / 2, (plain.forward + mirrored.forward) / 2
+        return FaceReading(logit, location, forward)
+
     def _reading(self, guess: Axes, outputs: list[float]) -> FaceReading:
         logit, x, y, axis_x, axis_y, line_x, line_y, forward_x, forward_y = self._values(outputs)
-        origin, axis, _ = guess
+        origin, axis, mirrored = guess
+        if mirrored:
+            x, axis_y, line_y, forward_x = -x, -axis_y, -line_y, -forward_x
         middle, half = origin + axis * complex(x, y), axis * complex(line_x, line_y) / 2
         location = Location(middle - half, middle + half, axis * complex(axis_x, axis_y))
         return FaceReading(logit, location, complex(forward_x, forward_y) * axis / abs(axis))

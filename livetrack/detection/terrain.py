@@ -95,6 +95,12 @@ def survey(image: Array, sigma_px: float, radius_px: int = 1, cell_px: int = 1) 
     return layers.reshape(LAYER_COUNT, cell_px * cell_px, rows, columns)
 
 
+def mean_slope(layers: Array) -> float:
+    """The root mean square, in grey levels a pixel: a measure of contrast."""
+    slopes = layers[:STRETCH].ravel()
+    return math.sqrt(2 * slopes.dot(slopes) / len(slopes))
+
+
 @lru_cache(maxsize=64)
 def _positions(shape: tuple[int, ...], radius_px: int) -> Array:
     """Where each pixel of a survey, in the order in which it stores them, lies in the image."""

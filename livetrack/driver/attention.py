@@ -17,6 +17,8 @@ _EYES_ON_ROAD, _HEAD_EXCUSED_TO = 0.45, 1.4
 # A face lost this far on its way out has gone further. So has one that the tracker calls turned
 # away, unless the camera sits so far aside that the road itself is.
 _LOST_ON_THE_WAY, _CAMERA_FAR_ASIDE_DEG = 0.7, 30.0
+# Eyes on the road rest up to this far from where the head points.
+_MOST_REST_DEG = 8.0
 _CAUSE = "away"
 
 
@@ -30,6 +32,16 @@ class _Look:
     direction: Direction | None = None
     returning_s: float | None = None
     shut_s: float = 0.0
+
+
+def _surely_aside_deg(by_own_road: float, by_heads_road: float) -> float:
+    """Eyes often start on the lens, so they are aside only if the head's road says so too.
+
+    The more the two differ, the less is known of where the eyes rest.
+    """
+    nearer = min(by_own_road, by_heads_road, key=abs)
+    doubt_deg = min(abs(by_own_road - by_heads_road) / 2, _MOST_REST_DEG, abs(nearer))
+    return nearer - math.copysign(doubt_deg, nearer)
 
 
 class Attention:
@@ -126,10 +138,8 @@ class Attention:
         by_head = share > 1
         if self._gaze is not None:
             own, from_head = self._gaze_ahead.offset(self._gaze), self._gaze - head + offset
-            # Eyes often start on the lens, so they are aside only if the head's road says so too.
-            by_gaze = self._share(
-                complex(min(own.real, from_head.real, key=abs), own.imag), is_excused
-            )
+            aside_deg = _surely_aside_deg(own.real, from_head.real)
+            by_gaze = self._share(complex(aside_deg, own.imag), is_excused)
             if by_gaze[0] > share or (by_gaze[0] < _EYES_ON_ROAD and share < _HEAD_EXCUSED_TO):
                 share, direction = by_gaze
         if share > 1:

@@ -31,7 +31,7 @@ _COLOURS: dict[Label, Colour] = {
 _PALETTE = np.array([_COLOURS[label] for label in Label], np.uint8)
 _CHOSEN: Colour = (0, 255, 255)
 # As shares of the mean slope, so that dim and bright faces get like labels.
-_SURVEY_LEAST_SLOPE, _SURVEY_LEAST_CURVATURE = 0.2, 0.15
+_SURVEY_LEAST_SLOPE, _SURVEY_LEAST_CURVATURE = 0.15, 0.11
 _SURVEY_WIDTH_PX = 150
 _PICTURE_SIDE_PX = 450
 _SIGMA_PX, _RADIUS_PX = 1.3, 2
@@ -43,7 +43,7 @@ def paint_survey(pen: Pen, place: Placement, match: Match) -> None:
     survey = match.survey
     if survey is None:
         return
-    slope = float(np.hypot(*survey.layers[: terrain.FY + 1]).mean())
+    slope = terrain.mean_slope(survey.layers)
     labels = terrain.labels(
         survey.layers, _SURVEY_LEAST_SLOPE * slope, _SURVEY_LEAST_CURVATURE * slope
     )

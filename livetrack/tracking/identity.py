@@ -49,8 +49,11 @@ class Gallery:
         if not self._views:
             return -1.0
         cosine = max(float(kept.signature.dot(view.signature)) for kept in self._views)
-        turn = min(abs(kept.forward - view.forward) for kept in self._views)
-        return cosine + allow_for_pose * _LOSS_PER_TURN * max(turn - _FREE_TURN, 0.0)
+        return cosine + allow_for_pose * _LOSS_PER_TURN * max(self.turn_to(view) - _FREE_TURN, 0.0)
+
+    def turn_to(self, view: View) -> float:
+        """How far the head points from where it did in the nearest kept view, as a sine."""
+        return min((abs(kept.forward - view.forward) for kept in self._views), default=0.0)
 
     def add(self, view: View) -> None:
         """Remembers a view that is surely of this person."""

@@ -17,10 +17,12 @@ _RETURN_WITHIN, _RETURN_SIZE_RATIO = 2.2, 1.55
 # These bound time and memory on a stream of passers-by. Who was seen longest ago is forgotten.
 _MOST_LOST_TRACKS, _MOST_PEOPLE, _MOST_UNREPORTED_TRACKS = 8, 40, 6
 # Signatures are taken this often while a person is new or in doubt, and otherwise.
-_EAGER_SIGNATURE_S, _SIGNATURE_INTERVAL_S = 0.06, 2.0
+_EAGER_SIGNATURE_S, _SIGNATURE_INTERVAL_S = 0.06, 1.0
 # A cosine this far over or under the model's limit decides at once; a nearer one, after more views.
 _SURELY_SAME_BY, _SURELY_OTHER_BY, _VIEWS_TO_DECIDE = 0.12, 0.3, 4
-
+# With fainter eyes, or a head turned further (a sine) from every view kept, one person can look
+# like two. A yawn or a look into the lap is over within the wait.
+_FAIR_VIEW_LOGIT, _FAIR_VIEW_TURN, _WAIT_FOR_FAIR_VIEW_S = 7.0, 0.4, 3.0
 # A track that was never lost has far more often been shaken than cut.
 _UNLOST_BENEFIT = 0.06
 
@@ -117,10 +119,10 @@ class Roster:
         if due and person.shows_face(track.match) and _is_whole(track.match, image):
             self._signed_s[track] = now_s
             view = self._view(image, track.match)
-            if in_doubt:
-                self._weigh(track, view)
-            else:
+            if not in_doubt:
                 person.gallery.add(view)
+            elif self._is_telling(track, view, now_s):
+                self._weigh(track, view)
         person = track.person
         person.seen_s = now_s
         if not person.number:
@@ -128,6 +130,17 @@ class Roster:
             self._people = sorted([*self._people, person], key=lambda one: one.seen_s)[
                 -_MOST_PEOPLE:
             ]
+
+    def _is_telling(self, track: Track, view: View, now_s: float) -> bool:
+        """A poor view can show that this is the same person, but not soon that it is another."""
+        gallery, match = track.person.gallery, track.match
+        is_clear = min(match.right.visible_logit, match.left.visible_logit) > _FAIR_VIEW_LOGIT
+        return (
+            not gallery
+            or (is_clear and gallery.turn_to(view) < _FAIR_VIEW_TURN)
+            or gallery.similarity(view) > self._engine.signature.same_above
+            or now_s - (track.in_doubt_since_s or 0.0) > _WAIT_FOR_FAIR_VIEW_S
+        )
 
     def _weigh(self, track: Track, view: View) -> None:
         """Decides whom a track in doubt shows: the same person, one who had left, or a new one."""

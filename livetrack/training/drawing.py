@@ -101,7 +101,7 @@ def _add_identity(batch: Batch, scene: Scene, person: str, random: Generator) ->
         batch.add(IDENTITY.name, moments, [{"person": number}] * len(places))
 
 
-def _add_search(batch: Batch, scene: Scene, random: Generator) -> None:
+def add_search(batch: Batch, scene: Scene, random: Generator) -> None:
     """Pits on the right eye, and a few elsewhere on the face."""
     truth = scene.location
     pixel_px = truth.size_px / log_uniform(random, 7.6, 13.3)
@@ -133,7 +133,7 @@ def draw_faces(material: Material, random: Generator) -> Batch:
         _add_eyes(batch, scene, random)
         _add_mouth(batch, scene, random)
         _add_identity(batch, scene, face.person, random)
-        _add_search(batch, scene, random)
+        add_search(batch, scene, random)
     return batch
 
 

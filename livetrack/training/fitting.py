@@ -87,7 +87,8 @@ def fit(
 ) -> Arrays:
     """The fitted arrays. A fit that was stopped goes on from its `checkpoint`, to the same end.
 
-    Given the checkpoint of a finished `parent`, it tunes that network further, more gently.
+    Given the checkpoint of a finished `parent`, it tunes that network further, more gently. The
+    result lies half way between the two, which keeps most of what each is good at.
     """
     if len(samples.inputs) < 4:
         raise DataError(f"too few samples for the {recipe.name} network; add faces, or --effort")
@@ -146,5 +147,8 @@ def fit(
             torch.save(state, unfinished := checkpoint.with_suffix(".part"))
             unfinished.replace(checkpoint)
     torch.set_flush_denormal(False)
+    if parent:
+        first, tuned = torch.load(parent)[1], model.state_dict()
+        model.load_state_dict({name: (first[name] + tuned[name]) / 2 for name in tuned})
     arrays: Arrays = model.export(units.numpy())
     return arrays

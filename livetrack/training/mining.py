@@ -17,6 +17,7 @@ from livetrack.models import Arrays
 from livetrack.training import drawing, targets
 from livetrack.training.faces import LOWER_LIP
 from livetrack.training.material import Material, Profile
+from livetrack.training.painting import UNIT_PX, outline, paint
 from livetrack.training.recipes import EYE, FACE, SEARCH
 from livetrack.training.samples import Batch
 from livetrack.training.scenery import background, log_uniform, night_video, photograph
@@ -24,6 +25,7 @@ from livetrack.training.scenes import EMPTY_SCENE_SHAPE, Scene, empty_scene
 
 _JOBS, _EMPTY_SCENES_PER_JOB, _SCENES_PER_FACE = 60, 300, 1.5
 _VIEWS_PER_PROFILE = 24
+_MASKED_SCENES_PER_FACE, _MASKS_PER_SCENE = 0.6, 10
 
 
 def mining_jobs(material: Material) -> list[Material]:
@@ -36,8 +38,14 @@ def mining_jobs(material: Material) -> list[Material]:
 
 
 def draw_pits(arrays: Arrays | None, material: Material, random: Generator) -> Batch:
-    """Pits of empty scenes: any at first, then those that the search takes for eyes."""
+    """Pits of empty scenes: any at first, then those that the search takes for eyes.
+
+    Also masked faces. The search sees so few pixels that a mask's edge can drown the eyes.
+    """
     batch, network = Batch(), SearchNetwork(arrays) if arrays else None
+    for _, scene in material.scenes(_MASKED_SCENES_PER_FACE, random):
+        for _ in range(_MASKS_PER_SCENE * all(eye.visible for eye in scene.eyes)):
+            drawing.add_search(batch, _masked(scene, random), random)
     for _ in range(_EMPTY_SCENES_PER_JOB):
         level = search.shrink(
             [empty_scene(material.backgrounds, random)], log_uniform(random, 2, 6)
@@ -47,6 +55,18 @@ def draw_pits(arrays: Arrays | None, material: Material, random: Generator) -> B
         windows = windows[np.argsort(-scores)[:16]]
         batch.add(SEARCH.name, windows, [targets.NO_FACE] * len(windows))
     return batch
+
+
+def _masked(scene: Scene, random: Generator) -> Scene:
+    """Under a mask or a scarf that may be far lighter or darker than the face."""
+    image, axes = scene.image.astype(np.float32), scene.location.axes()
+    if random.random() < 0.5:
+        image *= random.uniform(0.3, 0.8)
+    height = random.uniform(1.2, 2.2)
+    centre = complex(random.normal(0, 0.1), random.uniform(0.22, 0.6) + height / 2)
+    shape = outline(0, random.uniform(1.4, 2.6), height, random.choice([2.5, 4, 30])) / UNIT_PX
+    paint(image, axes.origin + axes.axis * (centre + shape), random.uniform(0, 255))
+    return replace(scene, image=cv2.convertScaleAbs(image))
 
 
 def _pictures(material: Material, random: Generator) -> Iterator[tuple[Array, Scene | None]]:

@@ -38,9 +38,9 @@ SEARCH = Recipe(
     "search",
     Patch(26, 21, 10.0, 8 + 8j),
     {"face_logit": 2, **_points(0.25, "right", "left")},
-    *(2, 2, 12),
-    hidden=(56, 32),
-    epochs=12,
+    *(2, 2, 16),
+    hidden=(64, 32),
+    epochs=10,
 )
 FACE = Recipe(
     "face",
