@@ -32,7 +32,7 @@ figure:
   gather_s: 2.0                    # the sharpest frames, this long in all, decide a class
 
 driver:
-  blink_below: 0.62                # a quick dip under this openness is a blink too
+  blink_below: 0.68                # a quick dip under this openness is a blink too
   long_closure_s: 0.5              # a shorter closure is a blink
   microsleep_s: 1.0                # eyes shut this long raise microsleep
   sleep_s: 3.0                     # ... sleep

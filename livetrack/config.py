@@ -96,7 +96,7 @@ class FigureConfig(Section):
 class DriverConfig(Section):
     """The driver monitor's measures and alarms."""
 
-    blink_below: Annotated[Share, "a quick dip under this openness is a blink too"] = 0.62
+    blink_below: Annotated[Share, "a quick dip under this openness is a blink too"] = 0.68
     long_closure_s: Annotated[Seconds, "a shorter closure is a blink"] = 0.5
     microsleep_s: Annotated[Seconds, "eyes shut this long raise microsleep"] = 1.0
     sleep_s: Annotated[Seconds, "... sleep"] = 3.0

@@ -100,7 +100,8 @@ class CellsMatcher:
             if any(lies_on(face.location.axes(), other) for other in tried):
                 continue
             if match := self._measurer.measure(image, face, place):
-                matches.append(match := self._measurer.judge_again(image, match))
+                match = self._measurer.settle(image, match) if match.logit > 0 else match
+                matches.append(match)
                 tried.append(match.location.axes())
                 taken += tried[-1:] * (match.logit > _SURE_LOGIT)
         return matches

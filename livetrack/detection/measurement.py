@@ -13,8 +13,8 @@ _FACE_REACH, _EYE_REACH = 0.17, 0.06
 _MOST_REREADINGS = 2
 # A guess that is well off scores low even on a face, so only what is under this is given up.
 _LOST_LOGIT = -3.0
-# No scene without a face has scored this much.
-_BEYOND_LUCK_LOGIT = 8.0
+# In eye distances: about twice the noise of the face network.
+_SETTLED = 0.04
 # Clear eyes score 10 or more, and vouch for their face without the face network. Fainter ones may
 # be read where they were sought, and so fall behind.
 _VOUCHING_LOGIT = 9.0
@@ -32,8 +32,9 @@ def _seen(rough: Location, eyes: Eyes) -> Location:
 
 
 def _logit(face: FaceReading, right: EyeReading, left: EyeReading) -> float:
-    """A face needs more to be believed the less its eyes can be seen."""
-    return face.logit + 0.5 * min(max(max(right.visible_logit, left.visible_logit) - 4, -6), 0)
+    """A face is believed less if neither eye shows well, and more if both are clear."""
+    fainter, clearer = sorted((right.visible_logit, left.visible_logit))
+    return face.logit + 0.5 * min(max(clearer - 4, -6), 0) + 2.0 * (fainter > _VOUCHING_LOGIT)
 
 
 class Measurer:
@@ -79,22 +80,24 @@ class Measurer:
             seen = _seen(face.location, eyes := self.eyes.read(image, seen))
         return Match(_logit(face, *eyes), seen, face.forward, *eyes, survey)
 
-    def judge_again(self, image: Array, match: Match) -> Match:
-        """A search keeps its luckiest reading, so a narrow find needs a second opinion."""
-        if not 0 < match.logit < _BEYOND_LUCK_LOGIT:
-            return match
-        face = self.face.refine(image, match.location)
-        return match._replace(logit=_logit(face, match.right, match.left))
-
-    def refine(self, image: Array, match: Match) -> Match:
-        """Averages over more readings, where there is no next frame to do it."""
+    def settle(self, image: Array, match: Match) -> Match:
+        """Reads a new find again where it is. A search's reading is rough, and is its luckiest."""
         face, at, eyes = (
             self.face.refine(image, match.location),
             match.location,
             (match.right, match.left),
         )
-        if min(eye.visible_logit for eye in eyes) < _VOUCHING_LOGIT:
-            # Faint eyes are read where they are sought, so they are sought where the face has them.
+        if face.logit > 0 and at.error(face.location) > _SETTLED:
+            face = self.face.refine(image, face.location)
+        # Faint eyes are read where they are sought, so they are sought where the face has them.
+        if (
+            at.error(face.location) > _SETTLED
+            or min(eye.visible_logit for eye in eyes) < _VOUCHING_LOGIT
+        ):
             at = _seen(face.location, eyes := self.eyes.read(image, face.location))
-        right, left = eyes = self.eyes.refine(image, at, eyes)
-        return Match(match.logit, _seen(at, eyes), face.forward, right, left)
+        return Match(_logit(face, *eyes), at, face.forward, *eyes)
+
+    def refine(self, image: Array, match: Match) -> Match:
+        """Averages the eyes over more readings, where there is no next frame to do it."""
+        right, left = eyes = self.eyes.refine(image, match.location, (match.right, match.left))
+        return match._replace(location=_seen(match.location, eyes), right=right, left=left)

@@ -18,13 +18,16 @@ _RETURN_WITHIN, _RETURN_SIZE_RATIO = 2.2, 1.55
 _MOST_LOST_TRACKS, _MOST_PEOPLE, _MOST_UNREPORTED_TRACKS = 8, 40, 6
 # Signatures are taken this often while a person is new or in doubt, and otherwise.
 _EAGER_SIGNATURE_S, _SIGNATURE_INTERVAL_S = 0.06, 1.0
-# A cosine this far over or under the model's limit decides at once; a nearer one, after more views.
-_SURELY_SAME_BY, _SURELY_OTHER_BY, _VIEWS_TO_DECIDE = 0.12, 0.3, 4
+# A cosine this far over the model's limit decides at once. A lower one waits for more views, since
+# a hand or a pair of sunglasses may be passing.
+_SURELY_SAME_BY, _VIEWS_TO_DECIDE = 0.12, 4
+# A swinging head is smeared, so those views must point alike, to within this sine.
+_STEADY_TURN = 0.15
 # With fainter eyes, or a head turned further (a sine) from every view kept, one person can look
 # like two. A yawn or a look into the lap is over within the wait.
 _FAIR_VIEW_LOGIT, _FAIR_VIEW_TURN, _WAIT_FOR_FAIR_VIEW_S = 7.0, 0.4, 3.0
-# A track that was never lost has far more often been shaken than cut.
-_UNLOST_BENEFIT = 0.06
+# A track that was not lost for as long as a swap takes has far more often been shaken than cut.
+_UNLOST_BENEFIT, _QUICKEST_SWAP_S = 0.06, 0.8
 
 
 class Roster:
@@ -144,24 +147,26 @@ class Roster:
 
     def _weigh(self, track: Track, view: View) -> None:
         """Decides whom a track in doubt shows: the same person, one who had left, or a new one."""
+        own, limit = track.person, self._engine.signature.same_above
+        benefit = _UNLOST_BENEFIT * (track.unseen_in_doubt_s < _QUICKEST_SWAP_S)
+
+        def lead_of(view: View) -> float:
+            return own.gallery.similarity(view, allow_for_pose=True) - limit + benefit
+
         evidence = self._evidence.setdefault(track, [])
+        evidence[:] = [one for one in evidence if abs(one.forward - view.forward) < _STEADY_TURN]
         evidence.append(view)
-        view, own, limit = mean_view(evidence), track.person, self._engine.signature.same_above
-        lead = own.gallery.similarity(view, allow_for_pose=True) - limit
-        lead += _UNLOST_BENEFIT * (track.appeared_s != track.in_doubt_since_s)
-        if (
-            own.gallery
-            and -_SURELY_OTHER_BY < lead < _SURELY_SAME_BY
-            and len(evidence) < _VIEWS_TO_DECIDE
-        ):
-            return
+        if own.gallery and lead_of(view) < _SURELY_SAME_BY:
+            if len(evidence) < _VIEWS_TO_DECIDE:
+                return
+            view = mean_view(evidence)
         # Nobody can be this face who has been seen elsewhere since it appeared.
         in_view = [one.person for one in self.tracks if one.is_visible]
         since_s = track.in_doubt_since_s or 0.0
         absent = [one for one in self._people if one.seen_s < since_s and one not in in_view]
         person = max([own, *absent], key=lambda one: one.gallery.similarity(view))
         if person.gallery.similarity(view) < limit + _SURELY_SAME_BY / 2:
-            person = own if lead > 0 or not own.gallery else self._new_person()
+            person = own if lead_of(view) > 0 or not own.gallery else self._new_person()
         if person is not own:
             self.tracks = [one for one in self.tracks if one.person is not person]
             track.person = person

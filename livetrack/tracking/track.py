@@ -34,6 +34,7 @@ class Track:
         self.step_s = 0.0  # Since it was seen before.
         # Set while a loss or a cut leaves open whether this is still the same person.
         self.in_doubt_since_s: float | None = now_s
+        self.unseen_in_doubt_s = 0.0  # The longest loss since then.
         self._velocity_px_s = 0j
         self._face_read_s, self._face_read_at = now_s, match.location
         self._size_with_eye_px = match.location.size_px
@@ -71,6 +72,8 @@ class Track:
         """Takes this frame's match."""
         last, step_s = self.match, now_s - self.seen_s
         location = match.location
+        earlier_s = 0.0 if self.in_doubt_since_s is None else self.unseen_in_doubt_s
+        self.unseen_in_doubt_s = max(earlier_s, step_s)
         if not self.is_visible and step_s > BRIEF_LOSS_S:
             self.appeared_s = self.in_doubt_since_s = now_s
         elif self.in_doubt_since_s is None and not _is_unbroken(last, match):
