@@ -5,7 +5,7 @@ Lengths are in eye distances, and points lie in the region's axes.
 
 from collections.abc import Sequence
 
-from livetrack.detection.matcher import Match, Survey
+from livetrack.detection.matcher import Match, PitPair
 from livetrack.detection.patches import Location
 
 # An eye's pit is its iris or its lashes, this near the middle of its corners.
@@ -25,10 +25,9 @@ def _nearest(pits: Sequence[complex], to: complex) -> complex | None:
     return best
 
 
-def eye_pits(survey: Survey, location: Location) -> tuple[complex | None, complex | None]:
-    """The pit on the right eye and on the left, for each that has one."""
-    right, left = survey.axes.from_image(location.right), survey.axes.from_image(location.left)
-    return _nearest(survey.pits, right), _nearest(survey.pits, left)
+def nearest_pits(pits: Sequence[complex], to: tuple[complex, complex]) -> PitPair:
+    """The pit next to the right eye's point and to the left's, for each that has one."""
+    return _nearest(pits, to[0]), _nearest(pits, to[1])
 
 
 def expected_pits(predicted: Location, last: Match | None) -> tuple[complex, complex]:
@@ -36,22 +35,25 @@ def expected_pits(predicted: Location, last: Match | None) -> tuple[complex, com
     half = (predicted.left - predicted.right) / predicted.axis / 2
     if last is None or last.survey is None:
         return -half, half
-    right, left = eye_pits(last.survey, last.location)
-    place = last.survey.axes.from_image
+    (right, left), place = last.survey.chosen, last.survey.axes.from_image
     return (
-        -half if right is None else right - place(last.location.right) - half,
-        half if left is None else left - place(last.location.left) + half,
+        _offset(right, place(last.location.right)) - half,
+        _offset(left, place(last.location.left)) + half,
     )
 
 
+def _offset(pit: complex | None, eye: complex) -> complex:
+    return pit - eye if pit is not None and abs(pit - eye) < _PIT_ON_EYE else 0j
+
+
 def nearest_candidate(
-    pits: Sequence[complex], expected: tuple[complex, complex], predicted: Location
+    chosen: PitPair, expected: tuple[complex, complex], predicted: Location
 ) -> Location | None:
-    """The pits next to where they were expected, or None if neither eye has one.
+    """Where the chosen pits put the eyes, or None if neither eye has one.
 
     The prediction stands in for an eye that has no pit, or that has moved its iris alone.
     """
-    moves = [pit - at for at in expected if (pit := _nearest(pits, at)) is not None]
+    moves = [pit - at for pit, at in zip(chosen, expected, strict=True) if pit is not None]
     if not moves:
         return None
     move = (moves[0] + moves[-1]) / 2

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from livetrack.detection import candidates, terrain
-from livetrack.detection.matcher import Match, Search, Survey, lies_on
+from livetrack.detection.matcher import Effort, Match, Search, Survey, lies_on
 from livetrack.detection.measurement import Measurer
 from livetrack.detection.moments import survey_cells
 from livetrack.detection.patches import Axes, Location, Pair
@@ -25,8 +25,9 @@ _LEVEL_FROM_SIZE = 0.92
 _LEAST_PIT_SHARE = 0.4
 # Room for a full car in each tile, and for the false proposals of a cluttered scene.
 _PROPOSALS_PER_TILE = 12
-# A masked face scores low in the search, so the best of the rest get one try in the end.
-_LIKELY_SCORE, _LONG_SHOT_SCORE, _LONG_SHOTS = 0.0, -2.2, 8
+_LEAST_SCORES = {Effort.QUICK: 3.0, Effort.USUAL: 1.0, Effort.THOROUGH: -2.2}
+# A half-hidden face scores low in the search, so the best of the rest get one try in the end.
+_LIKELY_SCORE, _LONG_SHOTS = _LEAST_SCORES[Effort.USUAL], 8
 # Hardly anything but a face scores this high in the search.
 _STRONG_SCORE = 4.0
 # A face this sure (99.3%) needs no rival, and hides what else is proposed on it.
@@ -44,10 +45,10 @@ class CellsMatcher:
     ) -> Match | None:
         """Surveys the region, takes its pits as the candidates, and measures the best pair."""
         measurer, axes = self._measurer, predicted.axes()
-        survey = self._survey(image, axes)
         expected = candidates.expected_pits(predicted, last)
+        survey = self._survey(image, axes, expected)
         first = None
-        if guess := candidates.nearest_candidate(survey.pits, expected, predicted):
+        if guess := candidates.nearest_candidate(survey.chosen, expected, predicted):
             first = guess, measurer.eyes.read(image, guess)
             if last and may_carry and (match := measurer.carry(last, *first, survey)):
                 return match
@@ -57,15 +58,20 @@ class CellsMatcher:
             places = [face.location.axes(), *(rival.axes() for rival in rivals)]
             readings = measurer.face.read(image, places)
             face, axes = max(zip(readings, places, strict=True), key=lambda one: one[0].logit)
+            eyes = (
+                survey.axes.from_image(face.location.right),
+                survey.axes.from_image(face.location.left),
+            )
+            survey = survey._replace(chosen=candidates.nearest_pits(survey.pits, eyes))
         return measurer.measure(image, face, axes, first, survey)
 
-    def _survey(self, image: Array, axes: Axes) -> Survey:
+    def _survey(self, image: Array, axes: Axes, expected: tuple[complex, complex]) -> Survey:
         patch = self._measurer.face.patch
         picture = patch.cut(image, (axes,))
         layers = survey_cells(picture)
         least_curvature = max(_LEAST_PIT_SHARE * terrain.mean_slope(layers), LEAST_PIT_CURVATURE)
-        pits, _ = terrain.pits(layers, least_curvature)
-        return Survey(axes, patch, picture, layers, patch.to_axes(pits).tolist())
+        pits = patch.to_axes(terrain.pits(layers, least_curvature)[0]).tolist()
+        return Survey(axes, patch, picture, layers, pits, candidates.nearest_pits(pits, expected))
 
     def search(self, image: Array, search: Search, known: Sequence[Axes]) -> Iterator[list[Match]]:
         """The faces of each level of the pyramid, then the long shots'. Unsure ones may overlap."""
@@ -83,9 +89,10 @@ class CellsMatcher:
     def _proposals(self, image: Array, search: Search) -> Iterator[list[Proposal]]:
         """For each group of levels, the best first."""
         levels = levels_for(image, search, _LEVEL_FROM_SIZE * self._search.patch.eye_distance_px)
-        least_score = _LONG_SHOT_SCORE if search.is_thorough else _LIKELY_SCORE
         for group in groups(map(Level.mirrored, levels) if search.is_mirrored else levels):
-            proposals = self._search.propose(group, least_score, _PROPOSALS_PER_TILE)
+            proposals = self._search.propose(
+                group, _LEAST_SCORES[search.effort], _PROPOSALS_PER_TILE
+            )
             yield [one.mirrored() for one in proposals] if search.is_mirrored else proposals
 
     def _judge(self, image: Array, proposals: list[Proposal], taken: list[Axes]) -> list[Match]:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from livetrack.detection import terrain
+from livetrack.detection.candidates import nearest_pits
 from livetrack.detection.descriptors import histogram_descriptor, hu_descriptor, sample_patches
 from livetrack.detection.matcher import Match, Search, Survey, lies_on
 from livetrack.detection.measurement import Measurer
@@ -160,8 +161,11 @@ class LabelClassifier:
         local = _REGION.to_axes(eyes)
         costs = _COST_PER_EYE_DISTANCE_MOVED * abs(local.mean(axis=1))
         found = Candidates(axes.origin + axes.axis * local, _patches(labels, eyes))
-        survey = Survey(axes, _REGION, region, layers, _REGION.to_axes(points).tolist())
-        return self._best(found, 1, costs)[0], survey
+        (best,), pits = self._best(found, 1, costs), _REGION.to_axes(points).tolist()
+        chosen = nearest_pits(
+            pits, (axes.from_image(best.pair.right), axes.from_image(best.pair.left))
+        )
+        return best, Survey(axes, _REGION, region, layers, pits, chosen)
 
 
 class LabelMatcher:

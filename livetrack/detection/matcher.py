@@ -1,12 +1,15 @@
 """What every matcher offers the tracker."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from enum import IntEnum
+from typing import NamedTuple, Protocol, TypeAlias
 
 from livetrack.detection.networks import EyeReading
 from livetrack.detection.patches import Axes, Location, Pair, Patch
 from livetrack.images import Array
 from livetrack.results import Region
+
+PitPair: TypeAlias = tuple[complex | None, complex | None]
 
 
 class Survey(NamedTuple):
@@ -17,6 +20,7 @@ class Survey(NamedTuple):
     picture: Array
     layers: Array
     pits: Sequence[complex]  # In the axes.
+    chosen: PitPair  # Those taken for the right eye and the left.
 
 
 class Match(NamedTuple):
@@ -36,6 +40,14 @@ class Match(NamedTuple):
         return self.right.visible_logit > 0 or self.left.visible_logit > 0
 
 
+class Effort(IntEnum):
+    """How faint a face a search should find. The fainter, the more false leads it must follow."""
+
+    QUICK = 0
+    USUAL = 1
+    THOROUGH = 2
+
+
 class Search(NamedTuple):
     """Where to look for faces, and for what range of eye distances."""
 
@@ -43,8 +55,7 @@ class Search(NamedTuple):
     sizes_px: tuple[float, float]
     # A search starts from the right eye. In the mirror it starts from the left, if that is hidden.
     is_mirrored: bool = False
-    # One that is not may miss a face that is half hidden.
-    is_thorough: bool = True
+    effort: Effort = Effort.THOROUGH
 
 
 class Matcher(Protocol):

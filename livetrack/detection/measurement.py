@@ -15,9 +15,9 @@ _MOST_REREADINGS = 2
 _LOST_LOGIT = -3.0
 # In eye distances: about twice the noise of the face network.
 _SETTLED = 0.04
-# Clear eyes score 10 or more, and vouch for their face without the face network. Fainter ones may
+# Clear eyes score 9 or more, and vouch for their face without the face network. Fainter ones may
 # be read where they were sought, and so fall behind.
-_VOUCHING_LOGIT = 9.0
+_VOUCHING_LOGIT = 8.0
 
 
 def _seen(rough: Location, eyes: Eyes) -> Location:

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from livetrack.detection import terrain
-from livetrack.detection.candidates import eye_pits
 from livetrack.detection.matcher import Match, region_around
 from livetrack.detection.patches import Pair, affine
 from livetrack.detection.terrain import Label
@@ -72,7 +71,7 @@ def paint_survey(pen: Pen, place: Placement, match: Match) -> None:
     cv2.copyTo(blend, cv2.extractChannel(warped, 3), area)
     for pit in survey.pits:
         pen.circle(on_canvas(pit), 0.6 * abs(across), WHITE)
-    chosen = [on_canvas(pit) for pit in eye_pits(survey, match.location) if pit is not None]
+    chosen = [on_canvas(pit) for pit in survey.chosen if pit is not None]
     for pit in chosen:
         pen.circle(pit, 0.9 * abs(across), _CHOSEN, filled=True)
     if len(chosen) == 2:

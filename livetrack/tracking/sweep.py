@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from livetrack.config import Config
-from livetrack.detection.matcher import Search, bounds, region_around, whole
+from livetrack.detection.matcher import Effort, Search, bounds, region_around, whole
 from livetrack.detection.patches import Location
 from livetrack.detection.search import PYRAMID_STEP
 from livetrack.images import Array
@@ -22,6 +22,8 @@ from livetrack.tracking.thumbnails import Part, brightness, part_of, thumbnail, 
 _PIECE_AREA, _PIECE_OVERLAP = 230.0, 3.0
 # A newcomer who could take over is found within the first; anyone else within the second.
 _RIVAL_INTERVAL_S, _BYSTANDER_INTERVAL_S = 1.2, 5.0
+# The next piece finds faces from this share of a piece's largest size.
+_NEXT_PIECE_FROM = 0.9
 # Faces under this share of the subject's size are behind the back seat, and the dearest to seek.
 _FAR_BEHIND_SHARE, _FAR_INTERVAL_S = 0.4, 30.0
 # For this long after a loss, this share of the pieces is checked on every frame.
@@ -68,7 +70,8 @@ class _Piece:
         else:
             self.searched_s = now_s
         self.picture, self.searches = small, self.searches + 1
-        return Search(region, self.sizes_px, self.searches % 2 == 0, is_thorough)
+        effort = Effort.THOROUGH if is_thorough else Effort.USUAL
+        return Search(region, self.sizes_px, self.searches % 2 == 0, effort)
 
     def _change(self, before: Array, small: Array, image: Array, ignored: Part) -> Region | None:
         """The part that may hold a new face, if enough has changed for one."""
@@ -148,7 +151,7 @@ class Sweep:
 
         def interval_s(piece: _Piece) -> float:
             share = piece.sizes_px[1] / subject.size_px
-            if has_room or share > CLEARLY_LARGER:
+            if has_room or share * _NEXT_PIECE_FROM > CLEARLY_LARGER:
                 return _RIVAL_INTERVAL_S
             return _BYSTANDER_INTERVAL_S if share > _FAR_BEHIND_SHARE else _FAR_INTERVAL_S
 
@@ -163,8 +166,9 @@ class Sweep:
             if search or due_s(piece) > now_s:
                 break
             search = piece.check(small, image, now_s, _retry_s(interval_s(piece)), own)
-            if search and interval_s(piece) > _RIVAL_INTERVAL_S:
-                search = search._replace(is_thorough=piece.searches % _THOROUGH_EVERY == 0)
+            # These searches slow a tracked frame, so most pass over faint faces.
+            if search and piece.searches % _THOROUGH_EVERY:
+                search = search._replace(effort=Effort.USUAL if has_room else Effort.QUICK)
         self._next_s = min(*map(due_s, self._pieces), now_s + _RIVAL_INTERVAL_S)
         return [search] if search else []
 
