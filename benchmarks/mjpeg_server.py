@@ -7,10 +7,13 @@ from itertools import cycle
 
 import cv2
 
+# A 720p picture then takes about 65 KB.
+QUALITY = (cv2.IMWRITE_JPEG_QUALITY, 80)
+
 
 class MjpegServer:
     def __init__(self, images, fps=20):
-        self.pictures = cycle([cv2.imencode(".jpg", image)[1].tobytes() for image in images])
+        self.pictures = cycle([cv2.imencode(".jpg", one, QUALITY)[1].tobytes() for one in images])
         self.fps, self.stalled, self.port, self.server = fps, False, 0, None
 
     def start(self):

@@ -19,7 +19,7 @@ from livetrack.network import Network
 # In eye distances: an average mouth lies this far under the eyes, and this far before them.
 _MOUTH_BELOW, _MOUTH_FORWARD = 1.15, 0.25
 # A closer look, since the eye is known to lie in the middle.
-_REFINING_SCALE = 0.9
+_REFINING_SCALE = 0.94
 # About a pixel of the eye's patch, so that each reading meets another grid.
 _REFINING_SHIFTS = (0.019 + 0.012j, -0.019 - 0.012j)
 
