@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import cv2
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Parameters = ParamSpec("Parameters")
 Value = TypeVar("Value")
@@ -26,7 +26,9 @@ def on_one_thread(function: Callable[Parameters, Value]) -> Callable[Parameters,
     @wraps(function)
     def limited(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Value:
         # threadpoolctl's own context manager would add a tenth to a tracked frame.
-        before = [(blas, count) for blas in _blas_libraries() if (count := blas.num_threads) != 1]
+        before = [(blas, n) for blas in _blas_libraries() if (n := blas.get_num_threads()) != 1]
+        if not before:
+            return function(*args, **kwargs)
         for blas, _ in before:
             blas.set_num_threads(1)
         try:
@@ -34,6 +36,8 @@ def on_one_thread(function: Callable[Parameters, Value]) -> Callable[Parameters,
         finally:
             for blas, count in before:
                 blas.set_num_threads(count)
+            # Or else threadpoolctl would ignore the limits that the user's other threads set.
+            OpenBLASController.clear_controlling_thread()
 
     return limited
 

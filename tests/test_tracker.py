@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -221,3 +224,23 @@ def test_narrow_eyes_become_open_but_a_slow_droop_does_not():
     for minutes in (0.2, 2, 20):
         droop = np.linspace(0.16, 0.07, int(minutes * 1800))
         assert watch([0.16] * 150 + list(droop))[0] < 0.5
+
+
+def test_tracking_leaves_the_users_blas_threads_to_the_user():
+    script = """
+import concurrent.futures, livetrack, numpy, threadpoolctl
+
+def threads():
+    return {one["num_threads"] for one in threadpoolctl.threadpool_info()}
+
+def limited():
+    with threadpoolctl.threadpool_limits(1):
+        return threads()
+
+before = threads()
+livetrack.Tracker().update(numpy.zeros((48, 64), numpy.uint8), 0)
+assert threads() == before
+assert concurrent.futures.ThreadPoolExecutor().submit(limited).result() == {1}
+"""
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", script], check=True, env=environment)
