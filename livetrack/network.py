@@ -23,9 +23,8 @@ class Network:
         for layer in range(sum(name.startswith("weights") for name in arrays)):
             weights = arrays[f"weights{layer}"].astype(np.float32)
             carried = arrays[f"bias{layer}"] + weights @ np.resize(carried, weights.shape[1])
-            layers.append((weights.T, -carried.astype(np.float32)))
-        (first, self._first_floor), *self._hidden, self._last = layers
-        self._first = np.ascontiguousarray(first)
+            layers.append((weights.T.copy(), -carried.astype(np.float32)))
+        (self._first, self._first_floor), *self._hidden, self._last = layers
 
     def __call__(self, inputs: Array) -> Array:
         """The outputs for each row of inputs."""

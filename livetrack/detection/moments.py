@@ -12,7 +12,8 @@ MOMENTS_PER_CELL = 2 * terrain.LAYER_COUNT
 _SIGMA_PX = 0.55
 # Keeps sensor noise on a flat wall from being scaled up to look like structure.
 _SLOPE_FLOOR = 0.6
-_CELL_MEAN = np.full(CELL_PX**2, 1 / CELL_PX**2, np.float32)
+# One product with all the layers is quicker than one with each.
+_CELL_MEANS = np.eye(terrain.LAYER_COUNT, dtype=np.float32).repeat(CELL_PX**2, axis=1) / CELL_PX**2
 
 
 def survey_cells(image: Array) -> Array:
@@ -36,10 +37,10 @@ def cell_moments(layers: Array, patch_rows: tuple[int, ...] | None = None) -> Ar
     heights of patches that were stacked into one image, so that none bleeds into the next.
     """
     count, area, rows, columns = layers.shape
-    flat = layers.reshape(count, area, -1)
+    flat = layers.reshape(count * area, -1)
     moments = np.empty((2 * count, rows * columns), np.float32)
-    np.matmul(_CELL_MEAN, flat, out=moments[:count])
-    np.matmul(_CELL_MEAN, np.abs(flat), out=moments[count:])
+    _CELL_MEANS.dot(flat, out=moments[:count])
+    _CELL_MEANS.dot(np.abs(flat), out=moments[count:])
     moments = moments.reshape(-1, rows, columns)
     slope = moments[count + terrain.FX] + moments[count + terrain.FY]
     slope = _neighbour_mean(patch_rows or (rows,)).dot(slope).dot(_neighbour_mean((columns,)).T)

@@ -34,9 +34,9 @@ _CHANGED_BY, _RETRY_AFTER_INTERVALS, _LEAST_RETRY_S = 8, 5, 2.0
 _CHANGED_AREA, _OWN_REACH = 1.5, 1.8
 # In eye distances: a face of which only one edge has changed lies within this of the change.
 _CHANGE_MARGIN = 1.5
-# Long shots cost as much as the rest of a search, so they are tried on a new change and otherwise
-# this seldom. It is odd, so that both sides of the mirror get their turn.
-_THOROUGH_EVERY = 5
+# Long shots cost as much as the rest of a search, so they are tried on a change after this long a
+# calm, and otherwise this seldom. It is odd, so that both sides of the mirror get their turn.
+_CALM_S, _THOROUGH_EVERY = 1.0, 5
 # Infrared laptop cameras light every second or third frame. The others are at least a tenth darker.
 _PULSE_FRAMES, _UNLIT_BELOW = 3, 0.9
 _TOLERANCE_S = 1e-6
@@ -52,6 +52,7 @@ class _Piece:
     searches: int = 0
     checked_s: float = -math.inf
     searched_s: float = -math.inf
+    changed_s: float = -math.inf
     picture: Array | None = None
     change: Region | None = None  # Where the last check found one.
 
@@ -66,9 +67,10 @@ class _Piece:
             # A change gets a second search, in the mirror.
             if not (changes := [one for one in (earlier, self.change) if one]):
                 return None
-            region, is_thorough = bounds(changes), is_thorough or not earlier
+            region, is_thorough = bounds(changes), is_thorough or now_s - self.changed_s > _CALM_S
+            self.changed_s = now_s
         else:
-            self.searched_s = now_s
+            self.searched_s, self.change = now_s, None
         self.picture, self.searches = small, self.searches + 1
         effort = Effort.THOROUGH if is_thorough else Effort.USUAL
         return Search(region, self.sizes_px, self.searches % 2 == 0, effort)
