@@ -142,6 +142,25 @@ def test_other_faces_keep_their_numbers(three):
     assert {len(result.others) for result in play((1, three), max_faces=2)} == {1}
 
 
+def test_other_faces_at_rest_are_never_more_than_a_moment_old(collins, hopper, shut):
+    awake, asleep = (room((hopper, LEFT, 80), (shot, RIGHT, 60)) for shot in (collins, shut))
+    images = [awake] * 31 + [asleep] * 10 + [room((hopper, LEFT, 80))] * 10
+    results = track(images, 30, livetrack.load_config(tracking={"max_faces": 2}))
+    states = [[other.left.state for other in result.others] for result in results]
+    assert (
+        states[:31] + states[33:41] + states[43:] == [["open"]] * 31 + [["closed"]] * 8 + [[]] * 8
+    )
+    assert all(other.time_s == result.time_s for result in results for other in result.others)
+
+
+def test_another_face_that_moves_is_read_on_every_frame(collins, hopper):
+    places = [RIGHT - 4 * index for index in range(20)]
+    images = [room((hopper, LEFT, 80), (collins, at, 60)) for at in places]
+    results = track(images, 30, livetrack.load_config(tracking={"max_faces": 2}))
+    steps_px = np.diff([result.others[0].left.x for result in results])
+    assert steps_px == pytest.approx(-4, abs=1.5)
+
+
 def test_the_user_can_step_through_the_faces(three):
     tracker, places = livetrack.Tracker(), []
     for index in range(8 * FPS):

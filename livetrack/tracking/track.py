@@ -20,6 +20,9 @@ BRIEF_LOSS_S = 0.3
 _SETTLING_S, _TYPICAL_LAG_S = 1.0, 25.0
 # The slopes of one face in two frames in a row correlate at least this well; two people's do not.
 _UNBROKEN_ABOVE = 0.72
+# At rest, a face moves less than this many eye distances a second, and its lid gaps change less
+# than this between two readings: about twice their noise, and far less than in a blink.
+_RESTING_SPEED, _RESTING_GAP_CHANGE = 0.6, 0.012
 # A seated person moves no nearer or farther than this.
 _BLIND_SIZE_RATIO = 1.5
 
@@ -30,7 +33,7 @@ class Track:
     def __init__(self, match: Match, now_s: float, person: Person) -> None:
         self.match, self.person = match, person
         self.seen_s = self.tried_s = self.sure_s = self.appeared_s = now_s
-        self.is_visible = True
+        self.is_visible, self.is_at_rest = True, False
         self.step_s = 0.0  # Since it was seen before.
         # Set while a loss or a cut leaves open whether this is still the same person.
         self.in_doubt_since_s: float | None = now_s
@@ -80,6 +83,8 @@ class Track:
             self.in_doubt_since_s = now_s
         moving = self.is_visible and 0 < step_s < _LONGEST_COAST_S
         self._velocity_px_s = (location.middle - last.location.middle) / step_s if moving else 0j
+        is_slow = moving and abs(self._velocity_px_s) < _RESTING_SPEED * location.size_px
+        self.is_at_rest = is_slow and _are_lids_still(last, match)
         self.match, self.is_visible, self.step_s = match, True, step_s
         self.seen_s = self.tried_s = now_s
         if match.survey is None or match.shows_an_eye or self.appeared_s == now_s:
@@ -106,6 +111,11 @@ class Track:
                 (self.typical_place, self.typical_size_px),
             )
         )
+
+
+def _are_lids_still(last: Match, match: Match) -> bool:
+    change = abs(match.right.gap - last.right.gap) + abs(match.left.gap - last.left.gap)
+    return change < 2 * _RESTING_GAP_CHANGE
 
 
 def _slope_correlation(first: Array, second: Array) -> float:

@@ -28,6 +28,8 @@ _NEAR_REACH, _WIDE_REACH, _WIDE_SIZE_RATIO = 1.15, 3.0, 1.4
 # Faces that are not reported are followed this often. A lost subject's place is tried this often,
 # since the search passes over profiles.
 _UNREPORTED_INTERVAL_S, _LOST_INTERVAL_S = 0.24, 0.19
+# Reported faces other than the subject's are not read again for this long while they are at rest.
+_REST_S = 0.08
 # A track that never again looks as good as a new find is probably on the wrong thing.
 _LONGEST_DOUBT_S = 1.5
 # A face lost while pointing this far from the camera (the sine of 40 degrees) has turned away.
@@ -51,6 +53,7 @@ class Tracker:
         self._policy, self._clock = SubjectPolicy(self._config.tracking), Clock()
         self._now_s = 0.0
         self._reported: list[Track] = []
+        self._other_results: dict[Track, Result] = {}
         self._wants_next_face = self._has_warned = False
 
     def next_face(self) -> None:
@@ -60,7 +63,11 @@ class Tracker:
     @property
     def matches(self) -> list[Match]:
         """What the faces of the last result were measured from, with their terrain and pits."""
-        return [track.match for track in self._reported if track.seen_s == self._now_s]
+        return [
+            track.match
+            for track in self._reported
+            if track.seen_s == self._now_s or track in self._other_results
+        ]
 
     @on_one_thread
     def update(self, image: Array | None, time_s: float) -> Result:
@@ -69,6 +76,7 @@ class Tracker:
         step_s = self._advance(time_s)
         time_s, now_s, roster, policy = float(time_s), self._now_s, self._roster, self._policy
         if image is None:
+            self._other_results = {}
             return Result(time_s, False, Reason.NO_SIGNAL)
 
         # Predict and match.
@@ -93,11 +101,10 @@ class Tracker:
             result = self._report(image, subject, time_s, searched)
         else:
             result = Result(time_s, False, self._why_not_found(), region=searched)
+        self._other_results = self._report_others(image, others, time_s, searched)
         if others:
-            seen = [
-                self._report(image, one, time_s, searched) for one in others if one.seen_s == now_s
-            ]
-            result = replace(result, others=tuple(sorted(seen, key=lambda one: one.subject or 0)))
+            numbered = sorted(self._other_results.values(), key=lambda one: one.subject or 0)
+            result = replace(result, others=tuple(numbered))
         return result
 
     def _advance(self, time_s: float) -> float:
@@ -117,7 +124,9 @@ class Tracker:
         due, now_s = [], self._now_s
         for track in self._roster.tracks:
             unseen_s, untried_s = now_s - track.seen_s, now_s - track.tried_s
-            if track in self._reported:
+            if track in self._other_results:
+                is_due = unseen_s > _REST_S or not track.is_at_rest or self._wants_next_face
+            elif track in self._reported:
                 waited_for = unseen_s < self._config.tracking.wait_for_subject_s
                 is_due = track.is_visible or unseen_s < BRIEF_LOSS_S
                 is_due |= waited_for and untried_s > _LOST_INTERVAL_S
@@ -160,11 +169,8 @@ class Tracker:
     def _search(self, image: Array, searches: list[Search]) -> list[Match]:
         """The faces that no track is on."""
         tracked = [track.match.location.axes() for track in self._roster.tracks if track.is_visible]
-        *_, found = (
-            [],
-            *new_faces(self._engine.matcher, image, searches, self._config.detection, tracked),
-        )
-        return found
+        finds = [*new_faces(self._engine.matcher, image, searches, self._config.detection, tracked)]
+        return finds[-1] if finds else []
 
     def _others(self, subject: Track | None) -> list[Track]:
         """The other faces to report: those that were reported before, then the largest."""
@@ -180,6 +186,18 @@ class Tracker:
         else:
             region = searched or whole(image)
         return track.person.report(image, match, region, time_s, min(track.step_s, 1.0))
+
+    def _report_others(
+        self, image: Array, others: list[Track], time_s: float, searched: Region | None
+    ) -> dict[Track, Result]:
+        """A face at rest is reported as it was last read."""
+        results = {}
+        for track in others:
+            if track.seen_s == self._now_s:
+                results[track] = self._report(image, track, time_s, searched)
+            elif track in self._other_results:
+                results[track] = replace(self._other_results[track], time_s=time_s)
+        return results
 
     def _why_not_found(self) -> Reason:
         subject, reason = self._policy.subject, self._sweep.reason
