@@ -1,7 +1,7 @@
 """What every matcher offers the tracker."""
 
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
+from enum import Enum, auto
 from typing import NamedTuple, Protocol, TypeAlias
 
 from livetrack.detection.networks import EyeReading
@@ -40,12 +40,12 @@ class Match(NamedTuple):
         return self.right.visible_logit > 0 or self.left.visible_logit > 0
 
 
-class Effort(IntEnum):
+class Effort(Enum):
     """How faint a face a search should find. The fainter, the more false leads it must follow."""
 
-    QUICK = 0
-    USUAL = 1
-    THOROUGH = 2
+    QUICK = auto()
+    USUAL = auto()
+    THOROUGH = auto()
 
 
 class Search(NamedTuple):

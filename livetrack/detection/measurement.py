@@ -15,7 +15,7 @@ _MOST_REREADINGS = 2
 _LOST_LOGIT = -3.0
 # In eye distances: about twice the noise of the face network.
 _SETTLED = 0.04
-# Clear eyes score 9 or more, and vouch for their face without the face network. Fainter ones may
+# Clear eyes score over this, and vouch for their face without the face network. Fainter ones may
 # be read where they were sought, and so fall behind.
 _VOUCHING_LOGIT = 8.0
 
@@ -82,18 +82,13 @@ class Measurer:
 
     def settle(self, image: Array, match: Match) -> Match:
         """Reads a new find again where it is. A search's reading is rough, and is its luckiest."""
-        face, at, eyes = (
-            self.face.refine(image, match.location),
-            match.location,
-            (match.right, match.left),
-        )
+        at, eyes = match.location, (match.right, match.left)
+        face = self.face.refine(image, at)
         if face.logit > 0 and at.error(face.location) > _SETTLED:
             face = self.face.refine(image, face.location)
         # Faint eyes are read where they are sought, so they are sought where the face has them.
-        if (
-            at.error(face.location) > _SETTLED
-            or min(eye.visible_logit for eye in eyes) < _VOUCHING_LOGIT
-        ):
+        is_faint = min(eye.visible_logit for eye in eyes) < _VOUCHING_LOGIT
+        if is_faint or at.error(face.location) > _SETTLED:
             at = _seen(face.location, eyes := self.eyes.read(image, face.location))
         return Match(_logit(face, *eyes), at, face.forward, *eyes)
 

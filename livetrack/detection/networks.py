@@ -101,10 +101,8 @@ class PatchNetwork:
         """The outputs for each of `count` patches that were surveyed as one stack."""
         moments = cell_moments(layers, (self._rows,) * count)
         if count not in self._block_cells:
-            starts = np.arange(count) * (self._rows + 1) * self._columns
-            self._block_cells[count] = (
-                starts[:, None] + self._block_offsets(self._columns)
-            ).ravel()
+            starts = np.arange(count)[:, None] * (self._rows + 1) * self._columns
+            self._block_cells[count] = (starts + self._block_offsets(self._columns)).ravel()
         return self._run_at(moments, self._block_cells[count])
 
     def _block_offsets(self, columns: int) -> Array:

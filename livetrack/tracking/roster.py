@@ -130,9 +130,8 @@ class Roster:
         person.seen_s = now_s
         if not person.number:
             self._numbers_given = person.number = self._numbers_given + 1
-            self._people = sorted([*self._people, person], key=lambda one: one.seen_s)[
-                -_MOST_PEOPLE:
-            ]
+            people = sorted([*self._people, person], key=lambda one: one.seen_s)
+            self._people = people[-_MOST_PEOPLE:]
 
     def _is_telling(self, track: Track, view: View, now_s: float) -> bool:
         """A poor view can show that this is the same person, but not soon that it is another."""
@@ -160,10 +159,7 @@ class Roster:
             if len(evidence) < _VIEWS_TO_DECIDE:
                 return
             view = mean_view(evidence)
-        # Nobody can be this face who has been seen elsewhere since it appeared.
-        in_view = [one.person for one in self.tracks if one.is_visible]
-        since_s = track.in_doubt_since_s or 0.0
-        absent = [one for one in self._people if one.seen_s < since_s and one not in in_view]
+        absent = self._absent_since(track.in_doubt_since_s or 0.0)
         person = max([own, *absent], key=lambda one: one.gallery.similarity(view))
         if person.gallery.similarity(view) < limit + _SURELY_SAME_BY / 2:
             person = own if lead_of(view) > 0 or not own.gallery else self._new_person()
@@ -174,6 +170,11 @@ class Roster:
         person.gallery.add(view)
         track.in_doubt_since_s = None
         del self._evidence[track]
+
+    def _absent_since(self, since_s: float) -> list[Person]:
+        """Nobody can be a new face who has been seen elsewhere since it appeared."""
+        in_view = [track.person for track in self.tracks if track.is_visible]
+        return [one for one in self._people if one.seen_s < since_s and one not in in_view]
 
 
 def _is_whole(match: Match, image: Array) -> bool:
