@@ -39,6 +39,13 @@ def drives(tmp_path):
     return tmp_path
 
 
+def test_a_spare_core_changes_no_result(drives):
+    for jobs in (1, 2):
+        assert cli("analyze", "b", "--out", jobs, "--jobs", jobs, cwd=drives).returncode == 0
+    one, two = (rows_of(next(drives.glob(f"{jobs}/drive*.csv"))) for jobs in (1, 2))
+    assert one == two != []
+
+
 def test_every_input_gets_a_row_and_a_bad_one_stops_nothing(drives):
     (drives / "bad.mp4").write_text("no video")
     run = cli(

@@ -174,6 +174,11 @@ def test_a_glance_has_the_drivers_own_direction(direction, eyes_only):
     assert [(event.type, event.direction) for event in driver.events()] == [("glance", direction)]
 
 
+def test_eyes_that_start_on_the_lens_are_not_distracted_by_the_road():
+    assert raised(Driver().hold(1.5, eyes_deg=(-30, 0)).awake(6).events()) == []
+    assert raised(Driver().awake(1.5).hold(6, eyes_deg=(30, 0)).events()) == ["distraction"]
+
+
 def test_the_drivers_left_is_the_images_right():
     (glance,) = Driver().awake(2).hold(1, yaw_deg=35).awake(1).events()
     assert glance.direction == "left"

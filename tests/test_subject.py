@@ -115,6 +115,14 @@ def test_a_new_person_gets_a_new_number_and_one_who_returns_their_own(collins, h
     ]
 
 
+def test_sunglasses_put_on_and_taken_off_are_no_new_person(collins):
+    dark = collins.painted(collins.right, collins.left, width=0.45, height=0.3, tone=[20] * 3)
+    bare, covered = (room((shot, MIDDLE, 70)) for shot in (collins, dark))
+    results = play((1, bare), (4, covered), (1, bare))
+    assert results[3 * FPS].left.state == "unknown"
+    assert {result.subject for result in results} - {None} == {1}
+
+
 def test_a_sudden_change_of_light_is_no_new_person(collins):
     image = room((collins, MIDDLE, 70))
     side_lit = (image * np.interp(np.arange(900), [400, 500], [1.1, 0.2])[:, None]).clip(0, 255)
