@@ -19,12 +19,9 @@ RECORDINGS = HERE.parent / "recordings"
 PEERS = HERE / ".venv-peers"
 PEER_PACKAGES = ("mediapipe==0.10.21", "dlib-bin", "face_recognition_models", "setuptools<80")
 FRAMES_PER_TURN = 30
-# These would tie BLAS to an older, slower kernel.
-ENVIRONMENT = {
-    key: value
-    for key, value in os.environ.items()
-    if key not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-}
+# These would tie BLAS to an older kernel, and have a checkout compiled anew at each launch.
+UNUSUAL_SETTINGS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
+ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in UNUSUAL_SETTINGS}
 
 
 class Run(NamedTuple):
