@@ -55,7 +55,7 @@ def test_bioid_made_harder(harden):
         for path, eyes in zip(truth.paths[::5], truth.eyes[::5], strict=True)
     ]
     found, _ = folders.detect_centres([image for image, _ in hard], CONFIG)
-    assert within(found, np.array([eyes for _, eyes in hard]), 0.25) >= 0.95
+    assert (within(found, np.array([eyes for _, eyes in hard]), 0.05, 0.25) >= [0.945, 0.99]).all()
 
 
 def test_scenes_without_faces():
@@ -65,8 +65,8 @@ def test_scenes_without_faces():
 def test_head_pose():
     truth = folders.read_portraits(DATA / "faces")
     _, poses_deg = folders.detect_centres(map(read_picture, truth.paths), CONFIG)
-    assert np.isfinite(poses_deg).mean() > 0.97
-    assert (np.nanmean(abs(poses_deg - truth.poses_deg), axis=0) < 4).all()
+    assert np.isfinite(poses_deg).mean() > 0.99
+    assert (np.nanmean(abs(poses_deg - truth.poses_deg), axis=0) < 2.4).all()
 
 
 def test_hu_on_studio_portraits():
@@ -192,7 +192,7 @@ def test_yawn_frames():
 def test_gaze():
     answered, yaw_deg, pitch_deg, slope = folders.gaze_score(DATA / "gaze", CONFIG)
     assert answered > 0.97
-    assert (yaw_deg < 4.2, pitch_deg < 3.5, slope > 0.7) == (True,) * 3
+    assert (yaw_deg < 3.85, pitch_deg < 3.5, slope > 0.7) == (True,) * 3
 
 
 def test_eyes_that_look_aside_move_the_gaze_and_a_mirror_flips_the_yaw():
