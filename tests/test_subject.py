@@ -161,6 +161,13 @@ def test_other_faces_at_rest_are_never_more_than_a_moment_old(collins, hopper, s
     assert all(other.time_s == result.time_s for result in results for other in result.others)
 
 
+@pytest.mark.parametrize("lit_frames", [10, 11, 12])
+def test_no_face_is_reported_once_the_light_is_out(three, lit_frames):
+    config = livetrack.load_config(tracking={"max_faces": 3})
+    *_, lit, dark = track([three] * lit_frames + [three // 255], 30, config)
+    assert (len(lit.others), dark.found, dark.others) == (2, False, ())
+
+
 def test_another_face_that_moves_is_read_on_every_frame(collins, hopper):
     places = [RIGHT - 4 * index for index in range(20)]
     images = [room((hopper, LEFT, 80), (collins, at, 60)) for at in places]

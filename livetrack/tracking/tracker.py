@@ -81,6 +81,9 @@ class Tracker:
 
         # Predict and match.
         missed = [track for track in self._due() if not self._follow(image, track)]
+        if missed:  # The whole picture may have changed, so no face may rest.
+            resting = [track for track in self._other_results if track.tried_s < now_s]
+            missed += [track for track in resting if not self._follow(image, track)]
         if len(roster.tracks) > 1:
             roster.part_overlaps(policy.subject, now_s)
         # Search, and associate what is new.
