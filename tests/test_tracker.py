@@ -228,7 +228,8 @@ def test_narrow_eyes_become_open_but_a_slow_droop_does_not():
 
 def test_tracking_leaves_the_users_blas_threads_to_the_user():
     script = """
-import concurrent.futures, livetrack, numpy, threadpoolctl
+import concurrent.futures, numpy, threadpoolctl
+from livetrack import Tracker
 
 def threads():
     return {one["num_threads"] for one in threadpoolctl.threadpool_info()}
@@ -238,7 +239,7 @@ def limited():
         return threads()
 
 before = threads()
-livetrack.Tracker().update(numpy.zeros((48, 64), numpy.uint8), 0)
+Tracker().update(numpy.zeros((48, 64), numpy.uint8), 0)
 assert threads() == before
 assert concurrent.futures.ThreadPoolExecutor().submit(limited).result() == {1}
 """
