@@ -80,10 +80,7 @@ class Tracker:
             return Result(time_s, False, Reason.NO_SIGNAL)
 
         # Predict and match.
-        missed = [track for track in self._due() if not self._follow(image, track)]
-        if missed:  # The whole picture may have changed, so no face may rest.
-            resting = [track for track in self._other_results if track.tried_s < now_s]
-            missed += [track for track in resting if not self._follow(image, track)]
+        missed = self._follow_all(image)
         if len(roster.tracks) > 1:
             roster.part_overlaps(policy.subject, now_s)
         # Search, and associate what is new.
@@ -121,6 +118,14 @@ class Tracker:
             step_s = step_s if 1e-6 < step_s < math.inf else _USUAL_STEP_S
         self._now_s += step_s
         return step_s
+
+    def _follow_all(self, image: Array) -> list[Track]:
+        """Follows the tracks that are due, and gives those that this loses."""
+        missed = [track for track in self._due() if not self._follow(image, track)]
+        if missed:  # The whole picture may have changed, so no face may rest.
+            resting = [track for track in self._other_results if track.tried_s < self._now_s]
+            missed += [track for track in resting if not self._follow(image, track)]
+        return missed
 
     def _due(self) -> list[Track]:
         """The tracks to follow on this frame."""
